@@ -1,0 +1,1 @@
+//! Hadoop's settings, credentials and staging file system.

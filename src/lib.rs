@@ -1,0 +1,11 @@
+//! A native YARN ApplicationMaster for Apache Spark.
+//!
+//! Each module uses only those listed before it in `docs/architecture.md`.
+
+pub mod allocator;
+pub mod cli;
+pub mod hadoop;
+pub mod java;
+pub mod master;
+pub mod spark;
+pub mod yarn;

@@ -1,0 +1,1 @@
+//! The event loop that joins the allocator to YARN and to a driver.

@@ -1,0 +1,3 @@
+//! All that is particular to Spark.
+
+pub mod rpc;
