@@ -1,1 +1,3 @@
 //! Clients of the ResourceManager and the NodeManagers.
+
+pub mod addresses;
