@@ -1,3 +1,19 @@
 //! Clients of the ResourceManager and the NodeManagers.
 
 pub mod addresses;
+mod exception;
+mod failover;
+mod heartbeat;
+mod ipc;
+mod launch_context;
+mod node_managers;
+pub mod protos;
+mod resource_manager;
+mod retry;
+mod rm_error;
+mod settings;
+
+pub use launch_context::{LaunchContext, LocalResource, ResourceKind, ResourceUrl, Visibility};
+pub use node_managers::NodeManagers;
+pub use resource_manager::{FinalStatus, RM_TOKEN_KIND, ResourceManager};
+pub use rm_error::RmError;

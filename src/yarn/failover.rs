@@ -1,0 +1,84 @@
+//! Gets a call through to whichever ResourceManager is active.
+
+use prost::Message;
+use tokio::time::{Instant, sleep};
+use tracing::{info, warn};
+
+use super::ipc::{CallError, Connection};
+use super::retry::RetryPolicy;
+use super::settings::IpcSettings;
+use crate::hadoop::Token;
+
+const PROTOCOL: &str = "org.apache.hadoop.yarn.api.ApplicationMasterProtocolPB";
+
+pub(super) struct Failover {
+    /// Never empty.
+    addresses: Vec<String>,
+    current: usize,
+    connection: Option<Connection>,
+    token: Token,
+    ipc: IpcSettings,
+    retry: RetryPolicy,
+}
+
+impl Failover {
+    pub fn new(addresses: Vec<String>, token: Token, ipc: IpcSettings, retry: RetryPolicy) -> Self {
+        Self { addresses, current: 0, connection: None, token, ipc, retry }
+    }
+
+    /// The ResourceManager that was tried last.
+    pub fn address(&self) -> &str {
+        &self.addresses[self.current]
+    }
+
+    /// An open connection stays valid, so the token is only for the next one.
+    pub fn replace_token(&mut self, token: Token) {
+        self.token = token;
+    }
+
+    /// Repeats the call until a ResourceManager answers it or the retry budget is spent. It may
+    /// therefore arrive more than once.
+    pub async fn call<Reply: Message + Default>(
+        &mut self,
+        method: &str,
+        request: &impl Message,
+    ) -> Result<Reply, CallError> {
+        let started = Instant::now();
+        let mut failures = 0;
+        loop {
+            let error = match self.call_once(method, request).await {
+                Err(error) if error.is_temporary() => error,
+                answer => {
+                    if failures > 0 {
+                        info!("Reached the ResourceManager at {}", self.address());
+                    }
+                    return answer;
+                }
+            };
+            warn!("Cannot reach the ResourceManager at {}: {error}", self.address());
+            failures += 1;
+            // The other ResourceManagers are tried at once; the pause comes after a full round.
+            if failures % self.addresses.len() == 0 {
+                sleep(self.retry.pause(started.elapsed()).ok_or(error)?).await;
+            }
+            self.current = (self.current + 1) % self.addresses.len();
+        }
+    }
+
+    async fn call_once<Reply: Message + Default>(
+        &mut self,
+        method: &str,
+        request: &impl Message,
+    ) -> Result<Reply, CallError> {
+        // Taken out for the call, so that a call that is dropped halfway closes the connection.
+        let connection = match self.connection.take().filter(Connection::is_open) {
+            Some(connection) => connection,
+            None => Connection::open(self.address(), PROTOCOL, &self.token, &self.ipc).await?,
+        };
+        let result = connection.call(method, request).await;
+        if !result.as_ref().is_err_and(CallError::is_temporary) {
+            self.connection = Some(connection);
+        }
+        result
+    }
+}

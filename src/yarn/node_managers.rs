@@ -1,0 +1,123 @@
+//! Starts containers on the nodes.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use prost::Message;
+use tokio::time::{Instant, sleep, timeout};
+use tracing::warn;
+
+use super::exception::Exception;
+use super::ipc::{CallError, Connection};
+use super::launch_context::LaunchContext;
+use super::protos::*;
+use super::retry::RetryPolicy;
+use super::settings::IpcSettings;
+use crate::allocator::{Grant, LaunchError, NodeId};
+use crate::hadoop::Token;
+
+const PROTOCOL: &str = "org.apache.hadoop.yarn.api.ContainerManagementProtocolPB";
+
+/// A client for every NodeManager. Clones share their tokens.
+#[derive(Clone)]
+pub struct NodeManagers(Arc<Shared>);
+
+struct Shared {
+    /// The newest token for each node. The ResourceManager sends each one only once.
+    tokens: Mutex<HashMap<NodeId, Arc<Token>>>,
+    ipc: IpcSettings,
+    retry: RetryPolicy,
+}
+
+impl NodeManagers {
+    pub(super) fn new(ipc: IpcSettings, retry: RetryPolicy) -> Self {
+        Self(Arc::new(Shared { tokens: Mutex::default(), ipc, retry }))
+    }
+
+    pub(super) fn add_tokens(&self, tokens: Vec<NmTokenProto>) {
+        let entry = |it: NmTokenProto| Some((it.node_id?.into(), Arc::new(it.token?.into())));
+        self.0.tokens.lock().extend(tokens.into_iter().filter_map(entry));
+    }
+
+    /// Has the grant's node start it, trying until the node answers or its time is up.
+    pub async fn start(&self, grant: &Grant, context: LaunchContext) -> Result<(), LaunchError> {
+        let request = StartContainersRequestProto {
+            start_container_request: vec![StartContainerRequestProto {
+                container_launch_context: Some(context.into()),
+                container_token: TokenProto::decode(&*grant.ticket.0).ok(),
+            }],
+        };
+        let (node, budget) = (&grant.node, self.0.retry.budget);
+        let mut last_failure = None;
+        match timeout(budget, self.deliver(grant, &request, &mut last_failure)).await {
+            Ok(result) => result.map_err(LaunchError::Refused),
+            Err(_) => {
+                let cause = last_failure.map(|error| format!(": {error}")).unwrap_or_default();
+                Err(LaunchError::Unreachable(format!(
+                    "the NodeManager at {node} did not answer within {budget:?}{cause}"
+                )))
+            }
+        }
+    }
+
+    /// Runs until the node has answered. The error is its reason for refusing.
+    async fn deliver(
+        &self,
+        grant: &Grant,
+        request: &StartContainersRequestProto,
+        last_failure: &mut Option<CallError>,
+    ) -> Result<(), String> {
+        let started = Instant::now();
+        let node = &grant.node;
+        loop {
+            let token = self.token(node)?;
+            let error = match self.call(node, &token, request).await {
+                Ok(response) => return verdict(response, last_failure.is_some()),
+                Err(error) => error,
+            };
+            let token_rolled = error.is_invalid_token() && !Arc::ptr_eq(&token, &self.token(node)?);
+            if !error.is_temporary() && !token_rolled {
+                return Err(error.to_string());
+            }
+            if last_failure.is_none() {
+                warn!(
+                    "Cannot reach the NodeManager at {node} to start {}: {error}",
+                    grant.container
+                );
+            }
+            *last_failure = Some(error);
+            sleep(self.0.retry.pause(started.elapsed()).unwrap_or_default()).await;
+        }
+    }
+
+    /// A connection takes about 2 ms to open, so none is kept.
+    async fn call(
+        &self,
+        node: &NodeId,
+        token: &Token,
+        request: &StartContainersRequestProto,
+    ) -> Result<StartContainersResponseProto, CallError> {
+        let connection = Connection::open(&node.to_string(), PROTOCOL, token, &self.0.ipc).await?;
+        connection.call("startContainers", request).await
+    }
+
+    fn token(&self, node: &NodeId) -> Result<Arc<Token>, String> {
+        let token = self.0.tokens.lock().get(node).cloned();
+        token.ok_or_else(|| format!("the ResourceManager has sent no token for {node}"))
+    }
+}
+
+fn verdict(response: StartContainersResponseProto, retried: bool) -> Result<(), String> {
+    if !response.succeeded_requests.is_empty() {
+        return Ok(());
+    }
+    let failure = response.failed_requests.into_iter().find_map(|it| it.exception);
+    let failure = failure.ok_or("the NodeManager neither started nor refused the container")?;
+    let exception = Exception::new(failure.class_name(), failure.message());
+    // An earlier try got through, and only its reply was lost.
+    if retried && exception.message().contains("Attempt to relaunch the same container") {
+        return Ok(());
+    }
+    Err(exception.to_string())
+}
