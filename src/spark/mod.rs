@@ -1,3 +1,4 @@
 //! All that is particular to Spark.
 
+pub mod jars;
 pub mod rpc;
