@@ -1,6 +1,7 @@
 //! Sizes of containers.
 
 use std::collections::BTreeMap;
+use std::fmt;
 
 use super::ProfileId;
 
@@ -30,4 +31,47 @@ pub struct Profile {
     pub resources: Resources,
     /// How many tasks one executor runs at once; at least 1.
     pub task_slots: u32,
+}
+
+impl Quantity {
+    /// The amount in units of the smallest prefix, if the unit is one of YARN's.
+    fn in_picos(&self) -> Option<u128> {
+        const DECIMAL: [&str; 10] = ["p", "n", "u", "m", "", "k", "M", "G", "T", "P"];
+        const BINARY: [&str; 6] = ["", "Ki", "Mi", "Gi", "Ti", "Pi"];
+        let power = |units: &[&str]| (0..).zip(units).find(|(_, u)| **u == self.unit).map(|p| p.0);
+        let scale = match power(&DECIMAL) {
+            Some(power) => 1000_u128.pow(power),
+            None => 1024_u128.pow(power(&BINARY)?) * 1000_u128.pow(4),
+        };
+        Some(scale.saturating_mul(self.value.into()))
+    }
+}
+
+impl Resources {
+    /// Why no container of this size can be had where `largest` is the limit, if none can.
+    pub(super) fn excess_over(&self, largest: &Self) -> Option<String> {
+        if self.memory > largest.memory {
+            return Some("too much memory".into());
+        }
+        if self.vcores > largest.vcores {
+            return Some("too many cores".into());
+        }
+        let mut wanted = self.custom.iter().filter(|(_, amount)| amount.value > 0);
+        wanted.find_map(|(name, amount)| match largest.custom.get(name) {
+            None => Some(format!("the cluster has no resource named {name}")),
+            Some(limit) => {
+                (amount.in_picos()? > limit.in_picos()?).then(|| format!("too much of {name}"))
+            }
+        })
+    }
+}
+
+impl fmt::Display for Resources {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} core(s) and {} MB memory", self.vcores, self.memory.0)?;
+        for (name, Quantity { value, unit }) in &self.custom {
+            write!(f, ", {value}{unit} {name}")?;
+        }
+        Ok(())
+    }
 }

@@ -1,6 +1,6 @@
 //! What is fixed for the allocator's lifetime.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use super::Host;
@@ -33,4 +33,41 @@ pub struct Settings {
     pub report_draining_hosts: bool,
     /// Whether the driver wants to hear of coming preemptions.
     pub report_preemptions: bool,
+    /// What the executors mean by their exit codes, as in "it ran out of heap".
+    pub exit_code_meanings: BTreeMap<i32, String>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            idle_interval: Duration::from_secs(3),
+            initial_interval: None,
+            max_heartbeat_failures: 5,
+            max_executor_failures: 3,
+            failure_window: None,
+            excluded_hosts: BTreeSet::new(),
+            exclude_failing_hosts: true,
+            max_failures_per_host: 2,
+            exclusion_time: Duration::from_secs(3600),
+            node_label: None,
+            launch_timeout: Duration::from_secs(600),
+            driver_patience: Duration::from_secs(120),
+            report_draining_hosts: false,
+            report_preemptions: false,
+            exit_code_meanings: BTreeMap::new(),
+        }
+    }
+}
+
+impl Settings {
+    /// Keeps every timer from firing without pause, and every deadline from overflowing.
+    pub(super) fn with_workable_times(mut self) -> Self {
+        const TEN_YEARS: Duration = Duration::from_secs(10 * 365 * 24 * 3600);
+        let always = [&mut self.idle_interval, &mut self.exclusion_time, &mut self.launch_timeout];
+        let chosen = self.initial_interval.iter_mut().chain(&mut self.failure_window);
+        for time in always.into_iter().chain(chosen) {
+            *time = (*time).clamp(Duration::from_millis(1), TEN_YEARS);
+        }
+        self
+    }
 }

@@ -1,0 +1,95 @@
+//! From the driver's targets to the number of containers on request.
+
+use std::time::Instant;
+
+use tracing::info;
+
+use super::{Allocator, Phase};
+use crate::allocator::requests::Requests;
+use crate::allocator::{Demand, GiveUpCause, Host, Rack, Target};
+
+impl Allocator {
+    pub(super) fn on_demand(&mut self, demand: Demand) {
+        if self.phase == Phase::Stopping {
+            return;
+        }
+        self.exclusion.set_drivers(demand.excluded_hosts);
+        if demand.targets.is_empty() {
+            return self.withdraw_targets(Phase::Withdrawn);
+        }
+        self.phase = Phase::Active;
+        for Target { profile, executors, locality } in demand.targets {
+            let id = profile.id;
+            let requests = self.profiles.entry(id).or_insert_with(|| Requests::new(profile));
+            requests.set_locality(locality, &mut self.racks);
+            if std::mem::replace(&mut requests.target, executors) == executors {
+                continue;
+            }
+            info!(
+                "Driver requested a total number of {executors} executor(s) \
+                 for resource profile id: {id}."
+            );
+            // A profile that is declared but never used does no harm.
+            let (size, largest) = (&requests.profile.resources, &self.max_container);
+            if let Some(excess) = size.excess_over(largest).filter(|_| executors > 0) {
+                let message = format!(
+                    "No container can hold an executor of resource profile {id}: {excess}. \
+                     It needs {size}, and the largest container in queue {} has {largest}.",
+                    self.queue
+                );
+                return self.give_up(GiveUpCause::ImpossibleRequest, message);
+            }
+        }
+    }
+
+    pub(super) fn on_driver_stopping(&mut self) {
+        self.withdraw_targets(Phase::Stopping);
+    }
+
+    pub(super) fn on_racks(&mut self, answers: Vec<(Host, Rack)>) {
+        self.racks.learn(answers, |host| self.profiles.values().any(|p| p.prefers(host)));
+        self.profiles.values_mut().for_each(|requests| requests.review_racks(&mut self.racks));
+    }
+
+    /// How many more executors the profile may start.
+    pub(super) fn missing(&self, requests: &Requests) -> u32 {
+        let (id, target) = (requests.profile.id, requests.target);
+        // A lost executor is replaced before its status says whether it failed. Unbounded, that
+        // would let a crash loop run far past the failure limit.
+        let on_trust = target.max(self.limits.failures_left(&self.settings));
+        let unreplaced = self.executors.lost(id).saturating_sub(on_trust);
+        target.saturating_sub(self.executors.live(id)).saturating_sub(unreplaced)
+    }
+
+    pub(super) fn update_wanted(&mut self, now: Instant) {
+        let paused = self.limits.paused_until(now).is_some();
+        let mut profiles = std::mem::take(&mut self.profiles);
+        for requests in profiles.values_mut() {
+            let limit = if paused { requests.outstanding() } else { self.nodes.request_limit() };
+            requests.set_wanted(now, self.missing(requests).min(limit));
+        }
+        self.profiles = profiles;
+    }
+
+    pub(super) fn awaits_grants(&self) -> bool {
+        self.profiles.values().any(|requests| requests.wanted() > 0)
+    }
+
+    /// Whether the queue has room, as far as we know, for some container that is on request.
+    pub(super) fn queue_has_room(&self) -> bool {
+        let mut waiting = self.profiles.values().filter(|requests| requests.wanted() > 0);
+        waiting.any(|requests| self.nodes.may_have_room_for(&requests.profile.resources))
+    }
+
+    fn withdraw_targets(&mut self, phase: Phase) {
+        self.phase = phase;
+        for (id, requests) in &mut self.profiles {
+            if std::mem::take(&mut requests.target) > 0 {
+                info!(
+                    "Driver requested a total number of 0 executor(s) \
+                     for resource profile id: {id}."
+                );
+            }
+        }
+    }
+}

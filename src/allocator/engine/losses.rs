@@ -1,0 +1,181 @@
+//! How executors end, and what the driver is told.
+
+use std::time::{Duration, Instant};
+
+use tracing::{info, warn};
+
+use super::{Allocator, Phase};
+use crate::allocator::diagnostics::telling_lines;
+use crate::allocator::executors::{Executor, State};
+use crate::allocator::exit::{self, Blame};
+use crate::allocator::failures::Cause;
+use crate::allocator::{Action, Completion, ContainerId, ExecutorId, Host, Loss};
+
+/// The driver does not run a lost executor's tasks again until it has its answer.
+const LONGEST_STATUS_WAIT: Duration = Duration::from_secs(30);
+
+impl Allocator {
+    pub(super) fn on_kill(&mut self, id: ExecutorId) {
+        // Releasing a lost executor would replace its true status. Its deadline releases it.
+        if self.executors.get(id).is_some_and(|e| !matches!(e.state, State::Lost { .. })) {
+            self.abandon(id, exit::ABORTED, "was released at the driver's request");
+        }
+    }
+
+    pub(super) fn on_loss_query(&mut self, now: Instant, id: ExecutorId) {
+        let Some(executor) = self.executors.get(id) else {
+            let loss = self.past_losses.get(&id).cloned().unwrap_or_else(|| Loss {
+                executor: id,
+                exit_status: exit::UNKNOWN,
+                caused_by_app: false,
+                message: format!(
+                    "Executor {id} ended for an unknown reason: it belongs to an earlier attempt, \
+                     or ended long ago."
+                ),
+            });
+            return self.actions.push_back(Action::AnswerLoss(loss));
+        };
+        if let State::Lost { queries } = executor.state {
+            let state = State::Lost { queries: queries.saturating_add(1) };
+            return self.executors.update(id, |executor| executor.state = state);
+        }
+        let wait = match self.phase {
+            Phase::Stopping => Duration::ZERO,
+            _ => LONGEST_STATUS_WAIT.min(self.settings.driver_patience / 2),
+        };
+        self.executors.update(id, |executor| {
+            executor.state = State::Lost { queries: 1 };
+            executor.deadline = Some(now + wait);
+        });
+        self.calls.status_wanted = true;
+    }
+
+    pub(super) fn on_liveness(&mut self, now: Instant, id: ExecutorId, alive: bool) {
+        let is_in_doubt =
+            |e: &Executor| e.deadline.is_some() && !matches!(e.state, State::Lost { .. });
+        if !self.executors.get(id).is_some_and(is_in_doubt) {
+            return;
+        }
+        if alive {
+            return self.executors.update(id, |executor| {
+                executor.state = State::Running;
+                executor.deadline = None;
+            });
+        }
+        let timeout = self.settings.launch_timeout;
+        let what = format!("was released, as its executor did not reach the driver in {timeout:?}");
+        if let Some(executor) = self.abandon(id, exit::ABORTED, &what) {
+            self.count_failure(now, &executor, Cause { what, quotes: Vec::new() });
+        }
+    }
+
+    /// Returns whether the driver was waiting for this status.
+    pub(super) fn on_completed(&mut self, now: Instant, completion: Completion) -> bool {
+        let Completion { container, exit_status, diagnostics } = completion;
+        let is_news = self.ended.insert(container, ());
+        let Some(id) = self.executors.in_container(&container) else {
+            if is_news {
+                // It ended before it reached us, and may have taken a request with it.
+                self.profiles.values_mut().for_each(|requests| requests.restate_later(now));
+            }
+            return false;
+        };
+        let (blame, what) = exit::explain(exit_status, &self.settings);
+        let blame = if self.phase == Phase::Stopping { Blame::Nobody } else { blame };
+        let what = format!("{what} (exit status {exit_status})");
+        let cause = Cause { what, quotes: telling_lines(&diagnostics) };
+        let Some((executor, loss)) = self.retire(id, exit_status, blame != Blame::Nobody, &cause)
+        else {
+            return false;
+        };
+        match blame {
+            Blame::Nobody => info!("{}", loss.message),
+            Blame::Tasks | Blame::Executor => warn!("{}", loss.message),
+        }
+        if blame == Blame::Executor {
+            self.count_failure(now, &executor, cause);
+        }
+        let was_asked = matches!(executor.state, State::Lost { .. });
+        if !was_asked && self.phase != Phase::Stopping {
+            self.actions.push_back(Action::ReportLoss(loss));
+        }
+        was_asked
+    }
+
+    /// The ResourceManager repeats its notices in every reply; the driver hears of each once.
+    pub(super) fn on_preemption_notices(&mut self, containers: &[ContainerId]) {
+        let mut doomed = Vec::new();
+        for container in containers {
+            let Some(id) = self.executors.in_container(container) else { continue };
+            if self.executors.get(id).is_some_and(|executor| !executor.told_of_preemption) {
+                self.executors.update(id, |executor| executor.told_of_preemption = true);
+                doomed.push(id);
+            }
+        }
+        if !doomed.is_empty() {
+            info!("YARN is about to preempt {} executor(s).", doomed.len());
+            self.actions.push_back(Action::ReportPreemption(doomed));
+        }
+    }
+
+    pub(super) fn meet_deadlines(&mut self, now: Instant) {
+        while let Some((_, id)) = self.executors.next_deadline().filter(|&(at, _)| at <= now) {
+            if self.executors.get(id).is_some_and(|e| matches!(e.state, State::Lost { .. })) {
+                self.answer_without_status(id);
+            } else {
+                // The question is put again if its answer never comes.
+                let again = now + self.settings.launch_timeout;
+                self.executors.update(id, |executor| executor.deadline = Some(again));
+                self.actions.push_back(Action::CheckAlive(id));
+            }
+        }
+    }
+
+    pub(super) fn answer_without_status(&mut self, id: ExecutorId) {
+        let what = "ended for an unknown reason: YARN has not reported on it, so its node may be \
+                    down or cut off";
+        self.abandon(id, exit::UNKNOWN, what);
+    }
+
+    /// Takes an executor off the books, and answers the driver's open questions about it.
+    pub(super) fn retire(
+        &mut self,
+        id: ExecutorId,
+        exit_status: i32,
+        caused_by_app: bool,
+        cause: &Cause,
+    ) -> Option<(Executor, Loss)> {
+        let executor = self.executors.remove(id)?;
+        let Executor { container, node, .. } = &executor;
+        let mut message =
+            format!("Container {container} of executor {id} on host {} {}.", node.host, cause.what);
+        cause.quotes.iter().for_each(|line| message.extend(["\n    ", line]));
+        let loss = Loss { executor: id, exit_status, caused_by_app, message };
+        if let State::Lost { queries } = executor.state {
+            self.actions.extend((0..queries).map(|_| Action::AnswerLoss(loss.clone())));
+        }
+        self.past_losses.insert(id, loss.clone());
+        Some((executor, loss))
+    }
+
+    /// A driver refuses executors while it stops, and on hosts that it has excluded.
+    pub(super) fn holds_failures_against(&self, host: &Host) -> bool {
+        self.phase == Phase::Active && !self.exclusion.driver_refuses(host)
+    }
+
+    /// Retires an executor whose container YARN still holds.
+    fn abandon(&mut self, id: ExecutorId, exit_status: i32, what: &str) -> Option<Executor> {
+        let cause = Cause { what: what.into(), quotes: Vec::new() };
+        let (executor, loss) = self.retire(id, exit_status, false, &cause)?;
+        info!("{}", loss.message);
+        self.release(executor.container);
+        Some(executor)
+    }
+
+    fn count_failure(&mut self, now: Instant, executor: &Executor, cause: Cause) {
+        if self.holds_failures_against(&executor.node.host) {
+            self.exclusion.strike(now, &executor.node.host, 1, &self.settings);
+            self.limits.on_executor_failed(now, executor, cause);
+        }
+    }
+}

@@ -1,0 +1,60 @@
+//! What a container's exit status means, and who is to blame.
+
+use super::Settings;
+
+/// YARN's status for a container that it released or lost with its node.
+pub(super) const ABORTED: i32 = -100;
+/// YARN's status for a container whose real one is not known.
+pub(super) const UNKNOWN: i32 = -1000;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Blame {
+    Nobody,
+    /// The tasks that ran count as failed, but the executor does not.
+    Tasks,
+    /// The tasks count as failed, and the executor counts against the limit and its host.
+    Executor,
+}
+
+/// The blame, and the end of a sentence that begins "The container".
+pub(super) fn explain(status: i32, settings: &Settings) -> (Blame, String) {
+    let (blame, words) = match status {
+        0 => (Blame::Nobody, "exited normally"),
+        ABORTED => (Blame::Nobody, "was taken back by YARN or lost with its node"),
+        -101 => (Blame::Nobody, "was stopped because its node's disks failed"),
+        -102 => (Blame::Nobody, "was preempted to make room for another application"),
+        -103 => (Blame::Tasks, "was killed by YARN for exceeding its virtual memory limit"),
+        -104 => (Blame::Tasks, "was killed by YARN for exceeding its physical memory limit"),
+        -105 => (Blame::Nobody, "was stopped at the application master's request"),
+        -106 => (Blame::Nobody, "was stopped by the ResourceManager"),
+        -107 => (Blame::Nobody, "was stopped because the application had finished"),
+        -108 => (Blame::Nobody, "was stopped by its node to make room for another container"),
+        -109 => (Blame::Executor, "was killed by YARN for writing too much to its logs"),
+        UNKNOWN => (Blame::Executor, "failed before its process started"),
+        _ => {
+            let own = settings.exit_code_meanings.get(&status).map(String::as_str);
+            return match own.or_else(|| shell_meaning(status)) {
+                Some(meaning) => (Blame::Executor, format!("failed: {meaning}")),
+                None if (129..=192).contains(&status) => {
+                    (Blame::Executor, format!("failed: it was ended by signal {}", status - 128))
+                }
+                None => (Blame::Executor, "failed".into()),
+            };
+        }
+    };
+    (blame, words.into())
+}
+
+fn shell_meaning(status: i32) -> Option<&'static str> {
+    Some(match status {
+        126 => "its command could not be run",
+        127 => "its command was not found",
+        130 => "it was interrupted by SIGINT",
+        134 => "it aborted with SIGABRT, as after a crash in native code",
+        135 => "it crashed with SIGBUS, as when a mapped file's disk is full or failing",
+        137 => "it was killed by SIGKILL, often the kernel's answer to a lack of memory",
+        139 => "it crashed with SIGSEGV",
+        143 => "it was ended by SIGTERM, which an executor may send itself when out of memory",
+        _ => return None,
+    })
+}
