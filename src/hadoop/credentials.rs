@@ -74,6 +74,13 @@ impl Credentials {
         self.tokens.retain(|_, token| token.kind != kind);
     }
 
+    /// A copy with the tokens of one kind, and nothing else.
+    pub(super) fn only_kind(&self, kind: &str) -> Self {
+        let mut tokens = self.tokens.clone();
+        tokens.retain(|_, token| token.kind == kind);
+        Self { tokens, ..Self::default() }
+    }
+
     pub fn set_secret(&mut self, alias: &str, secret: impl Into<Vec<u8>>) {
         self.secrets.add_secret_key(alias, secret.into());
     }

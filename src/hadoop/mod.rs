@@ -2,6 +2,8 @@
 
 mod configuration;
 mod credentials;
+mod staging;
 
 pub use configuration::{ConfigError, Configuration};
 pub use credentials::{Credentials, CredentialsError, Token};
+pub use staging::{FileStamp, Staging, StagingError};
