@@ -41,7 +41,7 @@ pub fn rm_addresses(
     ids.into_iter().map(|id| rm_address(conf, key, Some(id), default_port)).collect()
 }
 
-fn rm_address(
+pub(super) fn rm_address(
     conf: &Configuration,
     key: &str,
     id: Option<String>,
@@ -59,13 +59,16 @@ fn rm_address(
             return Err(ConfigError::Setting { key, problem });
         }
     };
-    let (host, port) = host_and_port(&value)
-        .ok_or_else(|| ConfigError::invalid(&key, &value, "a host or host:port"))?;
+    let (host, port) = host_and_port(&key, &value)?;
     Ok(RmAddress { id, host, port: port.unwrap_or(default_port) })
 }
 
-/// Splits `host`, `host:port` or `[v6]:port`. Like Hadoop, it also takes a URL's.
-pub(super) fn host_and_port(address: &str) -> Option<(String, Option<u16>)> {
+/// Splits a setting's `host`, `host:port` or `[v6]:port`. Like Hadoop, it also takes a URL.
+pub(super) fn host_and_port(key: &str, value: &str) -> Result<(String, Option<u16>), ConfigError> {
+    split(value).ok_or_else(|| ConfigError::invalid(key, value, "a host or host:port"))
+}
+
+fn split(address: &str) -> Option<(String, Option<u16>)> {
     let authority = match address.split_once("://") {
         Some((_scheme, rest)) => rest.split('/').next()?,
         None => address,
@@ -79,11 +82,14 @@ pub(super) fn host_and_port(address: &str) -> Option<(String, Option<u16>)> {
     (url.path().is_empty() && !host.contains(['$', ','])).then_some((host, url.port()))
 }
 
-/// `host:port`, with brackets around an IPv6 address.
+/// A host as it stands before a port: an IPv6 address in brackets, anything else as it is.
+pub(super) fn bracketed(host: &str) -> String {
+    if host.contains(':') { format!("[{host}]") } else { host.to_owned() }
+}
+
 impl fmt::Display for RmAddress {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { host, port, .. } = self;
-        if host.contains(':') { write!(f, "[{host}]:{port}") } else { write!(f, "{host}:{port}") }
+        write!(f, "{}:{}", bracketed(&self.host), self.port)
     }
 }
 

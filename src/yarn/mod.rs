@@ -1,6 +1,7 @@
 //! Clients of the ResourceManager and the NodeManagers.
 
 pub mod addresses;
+mod dns;
 mod exception;
 mod failover;
 mod heartbeat;
@@ -8,10 +9,12 @@ mod ipc;
 mod launch_context;
 mod node_managers;
 pub mod protos;
+pub mod racks;
 mod resource_manager;
 mod retry;
 mod rm_error;
 mod settings;
+pub mod web_proxy;
 
 pub use launch_context::{LaunchContext, LocalResource, ResourceKind, ResourceUrl, Visibility};
 pub use node_managers::NodeManagers;
