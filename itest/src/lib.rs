@@ -4,6 +4,7 @@
 
 pub mod cache;
 mod distribution;
+pub mod fake;
 mod java;
 pub mod tools;
 
