@@ -1,0 +1,3 @@
+//! Tests on real Hadoop daemons with real Spark. They are one binary so that they share a cluster.
+
+mod harness;
