@@ -46,3 +46,11 @@ pub fn put_json(url: &str, body: &Value) -> Result<()> {
     ensure!(response.status().is_success(), "PUT {url} gave {}", response.status());
     Ok(())
 }
+
+/// Returns the body of the response.
+pub fn post_json(url: &str, body: &Value) -> Result<String> {
+    let mut response = AGENT.post(url).content_type("application/json").send(body.to_string())?;
+    let text = response.body_mut().read_to_string()?;
+    ensure!(response.status().is_success(), "POST {url} gave {}: {text}", response.status());
+    Ok(text)
+}
