@@ -1,1 +1,12 @@
-//! The event loop that joins the allocator to YARN and to a driver.
+//! The event loop that joins the allocator to YARN and to a driver, and the end of an attempt.
+
+mod driver;
+mod ending;
+mod event_loop;
+mod launcher;
+mod outcome;
+
+pub use driver::{DriverEnd, MasterEnd, Notice, driver_channel};
+pub use ending::{Attempts, Fate, finish};
+pub use event_loop::run;
+pub use outcome::{Outcome, Retry, exit_code};

@@ -1,0 +1,111 @@
+//! Telling the ResourceManager how the attempt ended.
+
+use std::time::{Duration, SystemTime};
+
+use tokio::time::{sleep, timeout};
+use tracing::{error, info};
+
+use super::{Outcome, Retry};
+use crate::allocator::{Heartbeat, HeartbeatError};
+use crate::yarn::{FinalStatus, ResourceManager};
+
+/// A NodeManager follows its SIGTERM with a SIGKILL after 250 ms by default.
+const INQUIRY_LIMIT: Duration = Duration::from_millis(150);
+const INQUIRY_INTERVAL: Duration = Duration::from_millis(10);
+
+/// What decides whether YARN would start another attempt after this one fails.
+#[derive(Clone, Debug)]
+pub struct Attempts {
+    /// This attempt's, from 1.
+    pub number: u32,
+    pub limit: u32,
+    /// How long a failed attempt counts toward the limit; `None` is for ever.
+    pub window: Option<Duration>,
+    /// When earlier attempts are known to have failed. One that crashed is missing.
+    pub earlier_failures: Vec<SystemTime>,
+}
+
+impl Attempts {
+    /// In doubt it says no, which leaves the decision to YARN.
+    pub fn is_last(&self, now: SystemTime) -> bool {
+        let Some(window) = self.window else { return self.number >= self.limit };
+        let counts = |time: &&SystemTime| now.duration_since(**time).is_ok_and(|age| age < window);
+        self.earlier_failures.iter().filter(counts).count() + 1 >= self.limit as usize
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fate {
+    /// No attempt follows, so the staging files may go.
+    ApplicationEnded,
+    MayRunAgain,
+}
+
+/// Unregisters, unless that would keep YARN from starting an attempt that is due.
+pub async fn finish(
+    rm: &mut ResourceManager,
+    outcome: &Outcome,
+    attempts: &Attempts,
+    history_url: &str,
+) -> Fate {
+    let ended = match outcome.retry {
+        Retry::UpToYarn => {
+            attempts.limit == 1 || timeout(INQUIRY_LIMIT, await_application_end(rm)).await.is_ok()
+        }
+        Retry::IfAttemptsRemain if !attempts.is_last(SystemTime::now()) => false,
+        Retry::IfAttemptsRemain | Retry::Never => {
+            unregister(rm, outcome, history_url).await || attempts.limit == 1
+        }
+    };
+    if ended { Fate::ApplicationEnded } else { Fate::MayRunAgain }
+}
+
+async fn unregister(rm: &mut ResourceManager, outcome: &Outcome, history_url: &str) -> bool {
+    let status = if outcome.is_success() { FinalStatus::Succeeded } else { FinalStatus::Failed };
+    let result = rm.unregister(status, &outcome.message, history_url).await;
+    match &result {
+        Ok(()) => info!("Unregistered from the ResourceManager"),
+        Err(cause) => error!("Could not unregister: {cause}"),
+    }
+    result.is_ok()
+}
+
+/// Returns once the application is known to have been killed, not merely this attempt preempted.
+///
+/// An attempt that the ResourceManager has dropped can change nothing by unregistering, yet is told
+/// "done" as soon as the application's end is stored. No other call that a master's token allows
+/// tells the two cases apart.
+async fn await_application_end(rm: &mut ResourceManager) {
+    while !matches!(rm.allocate(&Heartbeat::default()).await, Err(HeartbeatError::AttemptGone(_))) {
+        sleep(INQUIRY_INTERVAL).await;
+    }
+    while rm.unregister(FinalStatus::Killed, "", "").await.is_err() {
+        sleep(INQUIRY_INTERVAL).await;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn is_last(number: u32, window: Option<u64>, failed_seconds_ago: &[u64]) -> bool {
+        let now = SystemTime::now();
+        let earlier_failures =
+            failed_seconds_ago.iter().map(|&age| now - Duration::from_secs(age)).collect();
+        Attempts { number, limit: 2, window: window.map(Duration::from_secs), earlier_failures }
+            .is_last(now)
+    }
+
+    #[test]
+    fn without_a_window_the_attempts_number_decides() {
+        assert!(!is_last(1, None, &[]));
+        assert!(is_last(2, None, &[]));
+    }
+
+    #[test]
+    fn with_a_window_only_failures_known_to_be_inside_it_count() {
+        assert!(!is_last(3, Some(10), &[40, 20]));
+        assert!(!is_last(3, Some(10), &[]));
+        assert!(is_last(3, Some(10), &[40, 5]));
+    }
+}

@@ -1,0 +1,70 @@
+//! How an attempt ended.
+
+use std::fmt::Display;
+
+use crate::allocator::{GiveUp, GiveUpCause};
+
+/// The codes of Spark's own master, which operators and schedulers know.
+pub mod exit_code {
+    pub const CANNOT_RUN: i32 = 10;
+    pub const EXECUTOR_FAILURES: i32 = 11;
+    pub const HEARTBEAT_FAILURES: i32 = 12;
+    pub const NO_CONTEXT: i32 = 13;
+    pub const PROGRAM_FAILED: i32 = 15;
+    pub const STOPPED_EARLY: i32 = 16;
+    pub const DRIVER_DISCONNECTED: i32 = 17;
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Outcome {
+    /// Zero for success alone.
+    pub exit_code: i32,
+    /// For the application's diagnostics.
+    pub message: String,
+    pub retry: Retry,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Retry {
+    /// The application ends here: it succeeded, or another attempt could do no better.
+    Never,
+    IfAttemptsRemain,
+    /// The attempt was ended from outside. Only YARN knows why, and whether it counts.
+    UpToYarn,
+}
+
+impl Outcome {
+    pub fn success() -> Self {
+        Self { exit_code: 0, message: String::new(), retry: Retry::Never }
+    }
+
+    pub fn failure(exit_code: i32, message: impl Display) -> Self {
+        Self { exit_code, message: message.to_string(), retry: Retry::IfAttemptsRemain }
+    }
+
+    pub fn final_failure(exit_code: i32, message: impl Display) -> Self {
+        Self { retry: Retry::Never, ..Self::failure(exit_code, message) }
+    }
+
+    pub fn ended_by_yarn(exit_code: i32, message: impl Display) -> Self {
+        Self { retry: Retry::UpToYarn, ..Self::failure(exit_code, message) }
+    }
+
+    pub fn is_success(&self) -> bool {
+        self.exit_code == 0
+    }
+}
+
+impl From<GiveUp> for Outcome {
+    fn from(GiveUp { cause, message }: GiveUp) -> Self {
+        use exit_code::*;
+        match cause {
+            GiveUpCause::TooManyExecutorFailures | GiveUpCause::NoUsableNodes => {
+                Self::failure(EXECUTOR_FAILURES, message)
+            }
+            GiveUpCause::ImpossibleRequest => Self::final_failure(CANNOT_RUN, message),
+            GiveUpCause::HeartbeatFailures => Self::failure(HEARTBEAT_FAILURES, message),
+            GiveUpCause::AttemptGone => Self::ended_by_yarn(HEARTBEAT_FAILURES, message),
+        }
+    }
+}
