@@ -70,14 +70,15 @@ impl Failover {
         method: &str,
         request: &impl Message,
     ) -> Result<Reply, CallError> {
-        // Taken out for the call, so that a call that is dropped halfway closes the connection.
+        // It outlives a dropped call and an exception: once the attempt has ended, no new
+        // connection is let in, while an open one can still learn whether the application has.
         let connection = match self.connection.take().filter(Connection::is_open) {
             Some(connection) => connection,
             None => Connection::open(self.address(), PROTOCOL, &self.token, &self.ipc).await?,
         };
-        let result = connection.call(method, request).await;
-        if !result.as_ref().is_err_and(CallError::is_temporary) {
-            self.connection = Some(connection);
+        let result = self.connection.insert(connection).call(method, request).await;
+        if result.as_ref().is_err_and(CallError::is_temporary) {
+            self.connection = None;
         }
         result
     }
