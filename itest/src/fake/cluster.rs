@@ -23,6 +23,8 @@ pub struct Cluster {
     pub active: Option<usize>,
     /// Turned off, the ResourceManager acts as after it has ended the attempt.
     pub knows_attempt: bool,
+    /// Whether the whole application has been killed.
+    pub(super) killed: bool,
 
     /// Each registration that was accepted.
     pub registrations: Vec<RegisterApplicationMasterRequestProto>,
@@ -101,6 +103,7 @@ impl Default for Cluster {
             sasl_mechanism: "DIGEST-MD5".into(),
             active: Some(0),
             knows_attempt: true,
+            killed: false,
             registrations: Vec::new(),
             heartbeats: Vec::new(),
             asks: BTreeMap::new(),
@@ -139,6 +142,11 @@ impl Cluster {
     /// Ends a container, and has the next heartbeat say so.
     pub fn exit(&mut self, container: ContainerId, status: i32, diagnostics: &str) {
         self.end(container, Phase::Exited, status, diagnostics);
+    }
+
+    pub fn kill_application(&mut self) {
+        self.knows_attempt = false;
+        self.killed = true;
     }
 
     pub fn cut_connections(&mut self) {

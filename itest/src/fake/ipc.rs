@@ -1,16 +1,18 @@
 //! The server's side of Hadoop IPC.
 
+use std::pin::pin;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 use bytes::Bytes;
+use futures::{TryStreamExt, stream};
 use hadoop_native::proto::common::rpc_response_header_proto::RpcStatusProto;
 use hadoop_native::proto::common::rpc_sasl_proto::{SaslAuth, SaslState};
 use hadoop_native::proto::common::{
     RequestHeaderProto, RpcRequestHeaderProto, RpcResponseHeaderProto, RpcSaslProto,
 };
 use prost::Message;
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
 
@@ -42,27 +44,38 @@ async fn converse(mut socket: TcpStream, daemon: Daemon, shared: &Shared) -> Res
     socket.set_nodelay(true)?;
     authenticate(&mut socket, daemon, shared).await?;
     let _connection_context = receive(&mut socket).await?;
-    loop {
-        let (call_id, mut body) = receive(&mut socket).await?;
-        let header = RequestHeaderProto::decode_length_delimited(&mut body)?;
-        let call = identify(daemon, &header)?;
-        let act = || shared.update(|cluster| dispatch(cluster, call, body));
-        let reply = match shared.update(|cluster| cluster.script.arrive(call)) {
-            None => act()?,
-            Some(Fault::Throw(exception)) => Err(exception),
-            Some(Fault::LoseRequest) => return Ok(()),
-            Some(Fault::LoseReply) => return act().map(drop),
-            Some(Fault::HoldReply(gate)) => {
-                let reply = act()?;
-                gate.opened().await;
-                reply
-            }
-            Some(Fault::HoldRequest(gate)) => {
-                gate.opened().await;
-                act()?
-            }
-        };
-        send(&mut socket, call_id, reply, RpcStatusProto::Error).await?;
+    let (reader, mut writer) = socket.into_split();
+    let requests = stream::try_unfold(reader, |mut reader| async {
+        receive(&mut reader).await.map(|request| Some((request, reader)))
+    });
+    // As in Hadoop, a call that is held does not keep the next one waiting.
+    let replies = requests
+        .map_ok(|(call_id, body)| async move { Ok((call_id, play(daemon, body, shared).await?)) });
+    let mut replies = pin!(replies.try_buffer_unordered(usize::MAX));
+    while let Some((call_id, reply)) = replies.try_next().await? {
+        send(&mut writer, call_id, reply, RpcStatusProto::Error).await?;
+    }
+    Ok(())
+}
+
+/// Serves one call as the script says. An error closes the connection.
+async fn play(daemon: Daemon, mut body: Bytes, shared: &Shared) -> Result<Reply> {
+    let call = identify(daemon, &RequestHeaderProto::decode_length_delimited(&mut body)?)?;
+    let act = || shared.update(|cluster| dispatch(cluster, call, body));
+    match shared.update(|cluster| cluster.script.arrive(call)) {
+        None => act(),
+        Some(Fault::Throw(exception)) => Ok(Err(exception)),
+        Some(Fault::LoseRequest) => bail!("the request is lost"),
+        Some(Fault::LoseReply) => act().and_then(|_| bail!("the reply is lost")),
+        Some(Fault::HoldReply(gate)) => {
+            let reply = act();
+            gate.opened().await;
+            reply
+        }
+        Some(Fault::HoldRequest(gate)) => {
+            gate.opened().await;
+            act()
+        }
     }
 }
 
@@ -134,7 +147,7 @@ fn dispatch(cluster: &mut Cluster, call: Call, body: Bytes) -> Result<Reply> {
     }
 }
 
-async fn receive(socket: &mut TcpStream) -> Result<(i32, Bytes)> {
+async fn receive(socket: &mut (impl AsyncRead + Unpin)) -> Result<(i32, Bytes)> {
     let mut frame = vec![0; socket.read_u32().await? as usize];
     socket.read_exact(&mut frame).await?;
     let mut frame = Bytes::from(frame);
@@ -142,7 +155,7 @@ async fn receive(socket: &mut TcpStream) -> Result<(i32, Bytes)> {
 }
 
 async fn send(
-    socket: &mut TcpStream,
+    socket: &mut (impl AsyncWrite + Unpin),
     call_id: i32,
     reply: Reply,
     status_of_failure: RpcStatusProto,

@@ -66,6 +66,9 @@ impl Cluster {
         &mut self,
         request: FinishApplicationMasterRequestProto,
     ) -> Result<FinishApplicationMasterResponseProto, Exception> {
+        if self.killed {
+            return Ok(FinishApplicationMasterResponseProto { is_unregistered: Some(true) });
+        }
         let confirmed = self.outcome.is_some();
         if !confirmed {
             self.check_in_cache()?;

@@ -149,10 +149,14 @@ async fn each_exception_of_the_daemons_is_understood() {
 
     app.cluster.kill_application(&app.id).unwrap();
     wait_until("the end", || app.cluster.report(&app.id).unwrap().has_ended());
-    for mut rm in [rm, app.client()] {
+    for rm in [&mut rm, &mut app.client()] {
         let error = rm.allocate(&Heartbeat::default()).await.unwrap_err();
         assert!(matches!(error, HeartbeatError::AttemptGone(_)), "{error:?}");
     }
+    // Only a connection that was open can still learn that the whole application has ended.
+    rm.unregister(FinalStatus::Killed, "", "").await.unwrap();
+    let error = app.client().unregister(FinalStatus::Killed, "", "").await.unwrap_err();
+    assert!(error.is_attempt_gone(), "{error}");
 }
 
 #[tokio::test]
