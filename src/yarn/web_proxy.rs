@@ -82,7 +82,7 @@ impl WebProxy {
         let mut params = vec![("PROXY_HOSTS", hosts), ("PROXY_URI_BASES", bases.collect())];
         if !self.ha_addresses.is_empty() {
             // To redirect, the filter looks these up among several bases, so they must be spelled
-            // alike. Hadoop and Spark pass the settings as they stand, or "null", and then it fails.
+            // alike. Spark passes the settings as they stand, or "null", and then that fails.
             let as_set = || self.ha_addresses.iter().map(RmAddress::to_string).collect();
             params.push(("RM_HA_URLS", if authorities.len() > 1 { authorities } else { as_set() }));
         }

@@ -91,7 +91,7 @@ fn find<'a>(directories: impl IntoIterator<Item = &'a PathBuf>, file: &Path) -> 
 }
 
 fn property(node: Node) -> Option<Property> {
-    // Of several elements with one name the last that has text counts, and failing that the attribute.
+    // The last element of that name with any text counts, and failing that the attribute.
     let field = |name| {
         let elements = node.children().filter(|child| child.tag_name().name() == name);
         let text = elements.map(text).rfind(|text| !text.is_empty());
