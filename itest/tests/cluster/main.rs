@@ -1,5 +1,7 @@
 //! Tests on real Hadoop daemons with real Spark. They are one binary so that they share a cluster.
 
+mod hadoop_formats;
 mod harness;
 mod protos;
+mod staging;
 mod yarn_clients;
