@@ -1,8 +1,13 @@
 //! Options that make the many short-lived JVMs of a test run cheap.
 
-use std::path::Path;
+use std::collections::HashSet;
+use std::fs;
+use std::path::{Path, PathBuf};
 
-use crate::Tuning;
+use anyhow::Result;
+
+use crate::tools::{self, jdk, output_of};
+use crate::{Tuning, cache, logs, must};
 
 /// `JAVA_TOOL_OPTIONS` for every JVM of a cluster. Options on a command line win over these.
 pub fn tool_options(tuning: Tuning, hosts: &Path) -> String {
@@ -16,5 +21,55 @@ pub fn tool_options(tuning: Tuning, hosts: &Path) -> String {
             "{loopback_only} -XX:+NeverActAsServerClassMachine -XX:TieredStopAtLevel=1 \
              -XX:CompressedClassSpaceSize=128m -XX:ReservedCodeCacheSize=64m -XX:-UsePerfData"
         ),
+    }
+}
+
+/// Class-data sharing, which halves the start of JVMs whose class path begins with one folder of
+/// jars. Until the cache has an archive, those JVMs list the classes to put in it.
+#[derive(Debug)]
+pub struct ClassArchive {
+    class_path: PathBuf,
+    entry: String,
+}
+
+impl ClassArchive {
+    const FILE: &str = "classes.jsa";
+
+    pub fn of(jars: &Path) -> Self {
+        let jdk_build = logs::read(&tools::java_home().join("release"));
+        let inputs = cache::fingerprint((jars, tools::java_home(), jdk_build));
+        Self { class_path: jars.join("*"), entry: format!("classes-{inputs}") }
+    }
+
+    /// The JVM option that uses the archive, or that writes `list` if there is none yet.
+    pub fn option(&self, list: &Path) -> String {
+        let archive = must(cache::root()).join(&self.entry).join(Self::FILE);
+        if archive.exists() {
+            format!("-XX:SharedArchiveFile={}", archive.display())
+        } else {
+            format!("-XX:DumpLoadedClassList={}", list.display())
+        }
+    }
+
+    /// Makes the archive, if JVMs have written any of these lists and no one has made it since.
+    pub fn learn(&self, lists: &[PathBuf]) -> Result<()> {
+        let listed: String = lists.iter().map(|list| logs::read(list) + "\n").collect();
+        if listed.trim().is_empty() {
+            return Ok(());
+        }
+        // Ids would clash between lists. Lines with `@` describe lambdas, and a JVM that still
+        // runs may have written half of one.
+        let mut seen = HashSet::new();
+        let names = listed.lines().filter_map(|line| line.split_whitespace().next());
+        let names: Vec<_> =
+            names.filter(|name| !name.starts_with('@') && seen.insert(*name)).collect();
+        cache::entry(&self.entry, |dir| {
+            fs::write(dir.join("list"), names.join("\n") + "\n")?;
+            let mut java = jdk("java");
+            java.args(["-Xshare:dump", "-Xmx512m", "-XX:SharedClassListFile=list"]);
+            java.arg(format!("-XX:SharedArchiveFile={}", Self::FILE));
+            output_of(java.arg("-cp").arg(&self.class_path).current_dir(dir)).map(drop)
+        })?;
+        Ok(())
     }
 }

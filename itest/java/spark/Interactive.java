@@ -68,6 +68,8 @@ public final class Interactive {
     switch (command) {
       case "ping":
         return "pong";
+      case "now":
+        return System.currentTimeMillis();
       case "conf":
         return spark.getConf().get(argument, "");
       case "ui":

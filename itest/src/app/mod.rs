@@ -23,12 +23,16 @@ pub use script::{Launch, ScriptExecutor};
 pub use submission::{Am, DeployMode, Submission};
 use turn::Turn;
 
-use crate::{Attempt, Cluster, Daemon, Process, Report, logs, must, wait_for};
+use crate::{Attempt, Cluster, Daemon, Process, Report, Spark, logs, must, wait_for};
+
+/// Where a driver lists its classes while the cache has no archive of them.
+const CLASS_LIST: &str = "classes";
 
 /// Dropping it kills the application if it still runs, and prints its logs if the test failed.
 #[derive(Debug)]
 pub struct App<'a> {
     cluster: &'a Cluster,
+    spark: Spark,
     am: Am,
     mode: DeployMode,
     dir: PathBuf,
@@ -44,13 +48,14 @@ pub struct App<'a> {
 
 impl<'a> App<'a> {
     fn start(submission: Submission<'a>, command: &Command) -> Result<Self> {
-        let Submission { cluster, am, mode, dir, .. } = submission;
+        let Submission { cluster, spark, am, mode, dir, .. } = submission;
         let turn = Turn::take();
         let (stdin, input) = io::pipe()?;
         let submitter =
             Process::spawn(command, stdin.into(), &dir.join("stdout"), &dir.join("stderr"))?;
         Ok(Self {
             cluster,
+            spark,
             am,
             mode,
             dir,

@@ -2,8 +2,9 @@
 
 use std::process::ExitStatus;
 
-use super::{Am, App, DeployMode};
-use crate::{Report, logs, wait_for, wait_until};
+use super::{Am, App, CLASS_LIST, DeployMode};
+use crate::jvm::ClassArchive;
+use crate::{Report, logs, must, wait_for, wait_until};
 
 /// Every JVM of the cluster prints this first.
 const JVM_GREETING: &str = "Picked up JAVA_TOOL_OPTIONS";
@@ -21,6 +22,11 @@ impl App<'_> {
     /// Lets lines with this text pass the check of the driver's log.
     pub fn expect_error(&mut self, text: &str) {
         self.expected_errors.push(text.into());
+    }
+
+    /// For a driver whose application fails under it, which logs whatever step that interrupts.
+    pub fn expect_any_errors(&mut self) {
+        self.expect_error("");
     }
 
     /// Closes the input, and waits for the submit command, which need not have submitted anything.
@@ -62,6 +68,7 @@ impl App<'_> {
         assert!(outcome.status.success(), "{outcome:#?}");
         assert_eq!(outcome.report.final_status, "SUCCEEDED");
         assert!(!self.staging_exists(), "the staging folder is left");
+        must(ClassArchive::of(&self.spark.jars()).learn(&[self.dir.join(CLASS_LIST)]));
         outcome
     }
 

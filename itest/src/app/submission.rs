@@ -8,7 +8,8 @@ use std::process::Command;
 
 use nix::sys::stat::Mode;
 
-use super::{App, ScriptExecutor};
+use super::{App, CLASS_LIST, ScriptExecutor};
+use crate::jvm::ClassArchive;
 use crate::{Cluster, JavaProgram, Profile, Spark, Tuning, must, scratch, tools, yarnmaster};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,7 +19,7 @@ pub enum Am {
     Stock,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum DeployMode {
     Client,
     Cluster,
@@ -32,7 +33,7 @@ pub struct Submission<'a> {
     pub(super) am: Am,
     pub(super) mode: DeployMode,
     pub(super) dir: PathBuf,
-    spark: Spark,
+    pub(super) spark: Spark,
     profile: Profile,
     /// Goes in `spark-defaults.conf`, so that whatever a test sets wins.
     defaults: BTreeMap<String, String>,
@@ -173,14 +174,31 @@ impl<'a> Submission<'a> {
             .envs(self.cluster.client_environment())
             .env("SPARK_HOME", self.spark.home())
             .env("SPARK_CONF_DIR", self.write_defaults())
-            .env("SPARK_SUBMIT_OPTS", format!("-Djava.io.tmpdir={}", self.dir.display()))
+            .env("SPARK_SUBMIT_OPTS", self.submitter_options())
             .envs(self.environment.iter().cloned());
         command
     }
 
+    /// An archive needs Spark's jars first on the class path. That is harmless only for a driver
+    /// in client mode: in a container it would hide a mistake in the class path that the AM made.
+    fn shares_classes(&self) -> bool {
+        self.cluster.tuning() == Tuning::Quick && self.mode == DeployMode::Client
+    }
+
+    fn submitter_options(&self) -> String {
+        let archive = ClassArchive::of(&self.spark.jars());
+        let sharing = self.shares_classes().then(|| archive.option(&self.dir.join(CLASS_LIST)));
+        format!("-Djava.io.tmpdir={} {}", self.dir.display(), sharing.unwrap_or_default())
+    }
+
     fn write_defaults(&self) -> PathBuf {
         let dir = self.dir.join("spark-conf");
-        let lines = self.defaults.iter().map(|(name, value)| format!("{name}={value}\n"));
+        let mut defaults = self.defaults.clone();
+        if self.shares_classes() {
+            let jars = format!("{}/*", self.spark.jars().display());
+            defaults.entry("spark.driver.extraClassPath".into()).or_insert(jars);
+        }
+        let lines = defaults.iter().map(|(name, value)| format!("{name}={value}\n"));
         fs::create_dir_all(&dir).expect("making Spark's conf folder");
         fs::write(dir.join("spark-defaults.conf"), lines.collect::<String>())
             .expect("writing spark-defaults.conf");

@@ -10,8 +10,9 @@ use nix::sys::signal::Signal;
 
 use super::spec::in_scope;
 use super::{Cluster, Daemon, Port};
+use crate::jvm::{self, ClassArchive};
 use crate::tools::{self, jdk, output_of};
-use crate::{Jars, JavaProgram, Process, http, jvm, logs, must, source_path, wait_until};
+use crate::{Jars, JavaProgram, Process, http, logs, must, source_path, wait_until};
 
 const NODE_REGISTERED: &str = "Registered with ResourceManager as";
 
@@ -56,9 +57,8 @@ impl Cluster {
             admin("-transitionToStandby", previous);
         }
         // Unlike the command-line tool, this does not first wait for an answer from a dead peer.
-        let activate = JavaProgram::new(Jars::Hadoop(self.spec.hadoop.clone()), "ActivateRm");
-        let mut java = self.java(None, &[activate.jar().to_owned()]);
-        must(output_of(java.arg(activate.class()).arg(Daemon::ResourceManager(rm).to_string())));
+        let mut java = self.java(None, &[self.helper_jar("ActivateRm")]);
+        must(output_of(java.arg("ActivateRm").arg(Daemon::ResourceManager(rm).to_string())));
     }
 
     /// Runs a class of Hadoop's, such as `org.apache.hadoop.fs.FsShell`, as a client of this
@@ -77,19 +77,15 @@ impl Cluster {
     }
 
     pub(super) fn spawn(&self, daemon: Daemon) -> Result<()> {
-        let helper = |class| JavaProgram::new(Jars::Hadoop(self.spec.hadoop.clone()), class);
-        let (class, helper) = match daemon {
-            Daemon::NameNode => ("FormattedNameNode", Some(helper("FormattedNameNode"))),
-            Daemon::DataNode => ("org.apache.hadoop.hdfs.server.datanode.DataNode", None),
+        let class = match daemon {
+            Daemon::NameNode => "FormattedNameNode",
+            Daemon::DataNode => "org.apache.hadoop.hdfs.server.datanode.DataNode",
             Daemon::ResourceManager(_) => {
-                ("org.apache.hadoop.yarn.server.resourcemanager.ResourceManager", None)
+                "org.apache.hadoop.yarn.server.resourcemanager.ResourceManager"
             }
-            Daemon::NodeManager(_) => (
-                "org.apache.hadoop.yarn.server.nodemanager.NodeManager",
-                Some(helper("RecordingService")),
-            ),
+            Daemon::NodeManager(_) => "org.apache.hadoop.yarn.server.nodemanager.NodeManager",
         };
-        let jars: Vec<_> = helper.iter().map(|program| program.jar().to_owned()).collect();
+        let jars: Vec<_> = self.spec.helpers.iter().map(|class| self.helper_jar(class)).collect();
         let mut java = self.java(Some(daemon), &jars);
         java.arg(class).envs(self.environment(daemon)).current_dir(self.daemon_dir(daemon));
         let log = self.log_path(daemon);
@@ -150,6 +146,21 @@ impl Cluster {
         Ok(())
     }
 
+    /// Lets later clusters start sooner.
+    pub(super) fn archive_classes(&self) -> Result<()> {
+        let lists: Vec<_> =
+            self.spec.daemons().map(|daemon| self.class_list(Some(daemon))).collect();
+        ClassArchive::of(&self.spec.hadoop.jars()).learn(&lists)
+    }
+
+    fn class_list(&self, daemon: Option<Daemon>) -> PathBuf {
+        self.conf_dir(daemon).with_file_name("classes")
+    }
+
+    fn helper_jar(&self, class: &str) -> PathBuf {
+        JavaProgram::new(Jars::Hadoop(self.spec.hadoop.clone()), class).jar().to_owned()
+    }
+
     /// A JVM on Hadoop's jars that lacks its main class.
     fn java(&self, daemon: Option<Daemon>, more_jars: &[PathBuf]) -> Command {
         let mut class_path = vec![self.spec.hadoop.jars().join("*")];
@@ -159,6 +170,7 @@ impl Cluster {
         let mut java = jdk("java");
         java.envs(self.common_environment(daemon))
             .args(["-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"])
+            .arg(ClassArchive::of(&self.spec.hadoop.jars()).option(&self.class_list(daemon)))
             .arg("--add-opens=java.base/java.lang=ALL-UNNAMED")
             .arg(format!("-Djava.io.tmpdir={}", self.dir.join("tmp").display()))
             .arg(format!("-Dlog4j.configuration=file:{}", log_settings.display()))

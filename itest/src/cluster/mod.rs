@@ -112,6 +112,7 @@ impl Cluster {
         wait_until("the ResourceManager to schedule on all nodes", || {
             cluster.rm_json("metrics")["clusterMetrics"]["activeNodes"] == cluster.spec.nodes
         });
+        cluster.archive_classes()?;
         Ok(cluster)
     }
 

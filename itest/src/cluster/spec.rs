@@ -43,6 +43,7 @@ pub struct ClusterSpec {
     pub(super) nodes: usize,
     pub(super) resource_managers: usize,
     pub(super) recovery: bool,
+    pub(super) helpers: Vec<String>,
     pub(super) settings: Vec<Scoped>,
     pub(super) environment: Vec<Scoped>,
 }
@@ -55,6 +56,7 @@ impl Default for ClusterSpec {
             nodes: 3,
             resource_managers: 1,
             recovery: false,
+            helpers: vec!["FormattedNameNode".into(), "RecordingService".into()],
             settings: Vec::new(),
             environment: Vec::new(),
         }
@@ -82,6 +84,12 @@ impl ClusterSpec {
     /// Two ResourceManagers with recovery. The first is active until [`Cluster::make_active`].
     pub fn high_availability(self) -> Self {
         Self { resource_managers: 2, ..self.recovery() }
+    }
+
+    /// Puts `java/hadoop/{class}.java` on the daemons' class path, for a setting to name.
+    pub fn helper(mut self, class: &str) -> Self {
+        self.helpers.push(class.into());
+        self
     }
 
     /// A Hadoop setting for daemons and clients. Its prefix picks the site file.

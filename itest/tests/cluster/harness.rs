@@ -3,8 +3,8 @@
 use std::process::{Command, Stdio};
 
 use itest::{
-    Am, ClusterSpec, Daemon, DeployMode, Descendant, Process, ScriptExecutor, Spark, scratch_dir,
-    wait_for,
+    Am, Cluster, ClusterSpec, Daemon, DeployMode, Descendant, Process, ScriptExecutor, Spark,
+    scratch_dir, wait_for,
 };
 
 #[test]
@@ -27,9 +27,24 @@ fn a_process_in_its_own_session_ends_with_the_command_that_left_it_behind() {
 }
 
 #[test]
+fn the_nodes_have_their_racks_and_a_custom_resource() {
+    let cluster = Cluster::shared();
+    let reply = cluster.rm_json("nodes");
+    let nodes = reply["nodes"]["node"].as_array().unwrap();
+    for index in cluster.nodes() {
+        let host = cluster.node_host(index);
+        let node = nodes.iter().find(|node| node["nodeHostName"] == host).unwrap();
+        assert_eq!(node["rack"], cluster.node_rack(index));
+        let resources = &node["totalResource"]["resourceInformations"]["resourceInformation"];
+        let mut resources = resources.as_array().unwrap().iter();
+        assert_eq!(resources.find(|resource| resource["name"] == "widgets").unwrap()["value"], 2);
+    }
+}
+
+#[test]
 fn an_application_runs_on_through_a_failover_and_restarted_daemons() {
     let cluster = ClusterSpec::default().nodes(1).high_availability().start();
-    cluster.kill(Daemon::NodeManager(0));
+    cluster.kill_host(0);
     cluster.restart(Daemon::NodeManager(0));
     let mut app = cluster
         .submit(&Spark::v3())
@@ -43,8 +58,10 @@ fn an_application_runs_on_through_a_failover_and_restarted_daemons() {
 
     cluster.kill(Daemon::ResourceManager(0));
     cluster.make_active(1);
+    cluster.restart(Daemon::ResourceManager(0));
     assert_eq!(app.ask("total 2"), "true");
     app.executor("2");
     assert!(first.process().is_some());
     app.succeed();
+    cluster.stop(Daemon::NodeManager(0));
 }
