@@ -1,1 +1,45 @@
 //! The command line.
+
+mod am;
+mod submit;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+#[derive(Parser)]
+#[command(version, about)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run spark-submit with yarnmaster as the application's master
+    #[command(disable_help_flag = true)]
+    Submit {
+        /// The arguments of spark-submit
+        #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
+        arguments: Vec<OsString>,
+    },
+    /// Be the master of a Spark application; YARN runs this in the application's first container
+    #[command(hide = true)]
+    Am {
+        /// The command line that Spark wrote for its own master
+        #[arg(last = true, required = true)]
+        command: Vec<OsString>,
+    },
+}
+
+pub fn run() -> ExitCode {
+    let result = match Arguments::parse().command {
+        Command::Submit { arguments } => submit::run(arguments),
+        Command::Am { command } => am::run(&command),
+    };
+    result.unwrap_or_else(|cause| {
+        eprintln!("yarnmaster: {cause}");
+        ExitCode::FAILURE
+    })
+}

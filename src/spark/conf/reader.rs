@@ -69,7 +69,7 @@ impl<'a> Reader<'a> {
 
     /// A time. A bare number is in `unit`, and a negative one reads as zero.
     pub fn duration(&self, key: &str, unit: TimeUnit) -> Option<Duration> {
-        self.parsed(key, "a time such as 200ms, 30s or 1h", |text| units::duration(text, unit))
+        self.parsed(key, "a time such as 200ms, 30s or 1h", |text| unit.parse(text))
     }
 
     /// A size in `unit`, rounded down. A bare number is in `unit` too.

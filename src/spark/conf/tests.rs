@@ -2,6 +2,14 @@ use std::time::Duration;
 
 use super::*;
 
+impl SparkConf {
+    /// From `key=value` words, each key without its `spark.`.
+    pub fn of(settings: &str) -> Self {
+        let pairs = settings.split_whitespace().map(|pair| pair.split_once('=').unwrap());
+        Self::from_pairs(pairs.map(|(key, value)| (format!("spark.{key}"), value)))
+    }
+}
+
 fn conf(pairs: &[(&str, &str)]) -> SparkConf {
     SparkConf::from_pairs(pairs.iter().copied())
 }
@@ -72,10 +80,10 @@ fn sizes_and_times_take_sparks_suffixes() {
     let size = |text| units::size(text, ByteUnit::Mebibytes);
     assert_eq!(["512", "2G", "1536kb", "1t"].map(size), [512, 2048, 1, 1 << 20].map(Some));
     assert_eq!(["1.5g", "", "g", "-1", "2 g", "99999999p"].map(size), [None; 6]);
-    let time = |text| units::duration(text, TimeUnit::Seconds).map(|time| time.as_millis());
+    let time = |text| TimeUnit::Seconds.parse(text).map(|time| time.as_millis());
     assert_eq!(["3", "200ms", "2MIN", "-1"].map(time), [3000, 200, 120_000, 0].map(Some));
     assert_eq!(["1.5s", "1w"].map(time), [None; 2]);
-    let longest = units::duration("9223372036854775807d", TimeUnit::Seconds).unwrap();
+    let longest = TimeUnit::Seconds.parse("9223372036854775807d").unwrap();
     assert!(longest > Duration::from_secs(1 << 31));
 }
 

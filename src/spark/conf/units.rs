@@ -19,21 +19,24 @@ pub enum ByteUnit {
     Mebibytes = 20,
 }
 
-pub(super) fn duration(text: &str, bare: TimeUnit) -> Option<Duration> {
-    let magnitude = text.strip_prefix('-');
-    let (number, suffix) = split(magnitude.unwrap_or(text))?;
-    let micros = match &*suffix {
-        "" => bare as u64,
-        "us" => 1,
-        "ms" => 1_000,
-        "s" => 1_000_000,
-        "m" | "min" => 60_000_000,
-        "h" => 3_600_000_000,
-        "d" => 86_400_000_000,
-        _ => return None,
-    };
-    let number = if magnitude.is_some() { 0 } else { number };
-    Some(Duration::from_micros(number.saturating_mul(micros)).min(CENTURY))
+impl TimeUnit {
+    /// A time in Spark's notation, in which a bare number has this unit.
+    pub fn parse(self, text: &str) -> Option<Duration> {
+        let magnitude = text.strip_prefix('-');
+        let (number, suffix) = split(magnitude.unwrap_or(text))?;
+        let micros = match &*suffix {
+            "" => self as u64,
+            "us" => 1,
+            "ms" => 1_000,
+            "s" => 1_000_000,
+            "m" | "min" => 60_000_000,
+            "h" => 3_600_000_000,
+            "d" => 86_400_000_000,
+            _ => return None,
+        };
+        let number = if magnitude.is_some() { 0 } else { number };
+        Some(Duration::from_micros(number.saturating_mul(micros)).min(CENTURY))
+    }
 }
 
 pub(super) fn size(text: &str, unit: ByteUnit) -> Option<u64> {

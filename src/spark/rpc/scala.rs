@@ -230,7 +230,7 @@ impl<'a> Scala<'a> {
             }
             level = below;
         }
-        if level.len() != self.field("endIndex")?.integer()? {
+        if level.len() != self.field("endIndex")?.integer::<usize>()? {
             return Err(self.unexpected("a vector that has not been sliced or extended"));
         }
         Ok(level)

@@ -1,0 +1,34 @@
+//! `yarnmaster am`
+
+use std::error::Error;
+use std::ffi::OsString;
+use std::io;
+use std::process::ExitCode;
+
+use tracing::Level;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
+
+use crate::spark;
+
+/// For DNS and files. Fixed, so that the master is as small on a node with many cores.
+const BLOCKING_THREADS: usize = 8;
+const BLOCKING_THREAD_STACK: usize = 512 << 10;
+
+pub(super) fn run(command: &[OsString]) -> Result<ExitCode, Box<dyn Error>> {
+    // What libraries say below a warning includes the bytes that they send, tokens too.
+    let filter = Targets::new().with_target("yarnmaster", Level::INFO).with_default(Level::WARN);
+    let log = tracing_subscriber::fmt().with_writer(io::stderr).with_target(false);
+    log.finish().with(filter).init();
+
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .max_blocking_threads(BLOCKING_THREADS)
+        .thread_stack_size(BLOCKING_THREAD_STACK)
+        .build()?;
+    let code = runtime.block_on(spark::run(command));
+    // A DNS look-up that hangs must not keep the container alive.
+    runtime.shutdown_background();
+    // A code such as 256 must not wrap around to success.
+    Ok(u8::try_from(code).map_or(ExitCode::FAILURE, ExitCode::from))
+}

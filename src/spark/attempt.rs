@@ -1,0 +1,164 @@
+//! One attempt of a Spark application, from the master's start to its exit code.
+
+use std::cell::RefCell;
+use std::error::Error;
+use std::ffi::OsString;
+
+use tokio::signal::unix::{SignalKind, signal};
+use tracing::{error, info, warn};
+
+use super::am_command::{AmCommand, Mode};
+use super::client_mode;
+use super::conf::SparkConf;
+use super::container::Container;
+use super::settings::{self, EndingSettings};
+use crate::hadoop::{Configuration, Credentials, Staging};
+use crate::master::{self, Fate, Outcome, exit_code};
+use crate::yarn::{RM_TOKEN_KIND, ResourceManager};
+
+/// What an attempt is given at its start.
+pub(super) struct Attempt {
+    pub command: AmCommand,
+    pub container: Container,
+    /// The settings as submitted.
+    pub conf: SparkConf,
+    pub hadoop: Configuration,
+    /// What executors get: the newest that the driver has, and never the master's own token.
+    pub credentials: RefCell<Credentials>,
+    pub staging: Staging,
+    /// A driver in cluster mode may change it.
+    pub history_url: RefCell<String>,
+}
+
+/// Runs in place of the command line `words`, and returns the exit code.
+pub async fn run(words: &[OsString]) -> i32 {
+    info!("yarnmaster {} is this application's master", env!("CARGO_PKG_VERSION"));
+    // Without these the ResourceManager cannot be told. YARN quotes the end of this log instead.
+    conduct(words).await.unwrap_or_else(|cause| {
+        error!("Cannot start: {cause}");
+        exit_code::CANNOT_RUN
+    })
+}
+
+async fn conduct(words: &[OsString]) -> Result<i32, Box<dyn Error>> {
+    let mut terminate = signal(SignalKind::terminate())?;
+    let (attempt, mut rm) = Attempt::open(words)?;
+    let reader = attempt.conf.reader();
+    let ending = EndingSettings::read(&reader, &attempt.hadoop, attempt.number())?;
+    attempt.set_history_url(&attempt.conf);
+
+    let work = async {
+        reader.finish().map_err(bad_input)?;
+        match &attempt.command.mode {
+            Mode::Client { driver_host, driver_port } => {
+                client_mode::run(&attempt, &mut rm, driver_host, *driver_port).await
+            }
+            Mode::Cluster => Err(bad_input("yarnmaster does not run cluster mode")),
+        }
+    };
+    let outcome = tokio::select! {
+        biased;
+        _ = terminate.recv() => Outcome::ended_by_yarn(
+            exit_code::STOPPED_EARLY,
+            "The master received SIGTERM. YARN sends it when the application is killed, and when \
+             this container is preempted, uses too much memory or loses its node.",
+        ),
+        result = work => result.err().unwrap_or_else(Outcome::success),
+    };
+    let code = outcome.exit_code;
+    tokio::select! {
+        () = attempt.end(&mut rm, outcome, ending) => {}
+        _ = terminate.recv() => warn!("Received SIGTERM while ending"),
+    }
+    Ok(code)
+}
+
+/// A failure that every attempt would meet.
+pub(super) fn bad_input(cause: impl ToString) -> Outcome {
+    Outcome::final_failure(exit_code::CANNOT_RUN, sentence(cause))
+}
+
+/// A failure that may be this node's or this moment's.
+pub(super) fn mishap(cause: impl ToString) -> Outcome {
+    Outcome::failure(exit_code::CANNOT_RUN, sentence(cause))
+}
+
+fn sentence(cause: impl ToString) -> String {
+    format!("The application master failed: {}", cause.to_string())
+}
+
+impl Attempt {
+    fn open(words: &[OsString]) -> Result<(Self, ResourceManager), Box<dyn Error>> {
+        let command = AmCommand::parse(words)?;
+        let container = Container::from_environment()?;
+        let properties = command.system_properties();
+        let conf = SparkConf::read_file(&command.properties_file)?
+            .with_system_properties(properties.clone());
+
+        let mut hadoop = Configuration::for_container(&container.class_path, properties)?;
+        hadoop.set_from_class_path("hive-site.xml")?;
+        conf.with_prefix("spark.hadoop.").for_each(|(key, value)| hadoop.set(key, value));
+
+        let mut credentials = Credentials::read_file(&container.token_file)?;
+        let token = credentials.token_of_kind(RM_TOKEN_KIND).cloned();
+        let token = token.ok_or("YARN gave this container no token for the ResourceManager")?;
+        credentials.remove_kind(RM_TOKEN_KIND);
+        let rm = ResourceManager::new(&hadoop, token)?;
+
+        let attempt = Self {
+            staging: Staging::new(&hadoop, &container.spark_user),
+            credentials: credentials.into(),
+            history_url: RefCell::default(),
+            command,
+            container,
+            conf,
+            hadoop,
+        };
+        Ok((attempt, rm))
+    }
+
+    pub fn number(&self) -> u32 {
+        self.container.id.attempt.unsigned_abs()
+    }
+
+    pub fn set_history_url(&self, conf: &SparkConf) {
+        let path = format!("{}/{}", self.container.id.application, self.number());
+        self.history_url.replace(settings::history_url(&conf.reader(), &self.hadoop, &path));
+    }
+
+    pub fn current_credentials(&self) -> Credentials {
+        self.credentials.borrow().clone()
+    }
+
+    /// Takes in credentials from the driver, in Hadoop's token storage format.
+    pub fn update_credentials(&self, bytes: &[u8]) {
+        match Credentials::parse(bytes) {
+            Ok(mut update) => {
+                update.remove_kind(RM_TOKEN_KIND);
+                self.credentials.borrow_mut().merge(update);
+            }
+            Err(cause) => warn!("Keeping the old delegation tokens: {cause}"),
+        }
+    }
+
+    async fn end(&self, rm: &mut ResourceManager, mut outcome: Outcome, ending: EndingSettings) {
+        let Outcome { exit_code, message, .. } = &outcome;
+        if outcome.is_success() {
+            info!("Final app status: SUCCEEDED, exitCode: 0");
+        } else {
+            error!("Final app status: FAILED, exitCode: {exit_code}, (reason: {message})");
+        }
+        let message = &mut outcome.message;
+        message.truncate(message.floor_char_boundary(ending.message_limit));
+
+        let history_url = self.history_url.take();
+        let fate = master::finish(rm, &outcome, &ending.attempts, &history_url).await;
+        if fate == Fate::ApplicationEnded && !ending.keeps_staging {
+            let directory = &self.container.staging_directory;
+            info!("Deleting staging directory {directory}");
+            if let Err(cause) = self.staging.delete(directory, &self.current_credentials()).await {
+                warn!("The staging directory stays: {cause}");
+            }
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! Client mode: the driver runs outside the cluster, and the application lasts as long as its link.
+
+use std::sync::Arc;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use super::attempt::{Attempt, bad_input, mishap};
+use super::conversation::Parting;
+use super::jars::SparkJars;
+use super::rpc::DriverLink;
+use super::supply::{DriverAddress, Supply};
+use crate::allocator::ExecutorId;
+use crate::master::{Outcome, exit_code};
+use crate::yarn::ResourceManager;
+use crate::yarn::web_proxy::WebProxy;
+
+pub(super) async fn run(
+    attempt: &Attempt,
+    rm: &mut ResourceManager,
+    host: &str,
+    port: u16,
+) -> Result<(), Outcome> {
+    let Attempt { container, conf, .. } = attempt;
+    let reader = conf.reader();
+    let cores = reader.count("spark.yarn.am.cores").unwrap_or(1);
+    let silence_is_failure =
+        reader.boolean("spark.yarn.am.clientModeTreatDisconnectAsFailed").unwrap_or(true);
+    reader.finish().map_err(bad_input)?;
+
+    let proxy = WebProxy::new(&attempt.hadoop).map_err(bad_input)?;
+    let log_urls = container.log_urls(proxy.scheme());
+    let proxy_base = container.proxy_base.clone();
+    let filter_params = tokio::task::spawn_blocking(move || proxy.filter_params(&proxy_base));
+
+    let jars = Arc::new(SparkJars::find(&container.class_path).map_err(mishap)?);
+    let driver = DriverAddress { host, port, ui: conf.raw("spark.driver.appUIAddress") };
+    let supply = Supply::plan(attempt, &jars, conf, driver)?;
+    let (link, incoming) = DriverLink::connect(&supply.link, jars.clone()).await.map_err(mishap)?;
+
+    let filter_params = filter_params.await.map_err(mishap)?;
+    link.add_web_ui_filter(jars.ui_filter_class(), &filter_params, &container.proxy_base);
+    let last_executor = match attempt.number() {
+        1 => ExecutorId(0),
+        _ => link.last_executor_id().await.map_err(mishap)?,
+    };
+    link.register_cluster_manager();
+    let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
+    link.announce_process(now.as_millis() as i64, &container.node_http_address(), cores, &log_urls);
+
+    let parting = tokio::select! {
+        biased;
+        parting = supply.conversation.run(&link, incoming) => parting?,
+        outcome = supply.allocation.run(rm, last_executor) => return Err(outcome),
+    };
+    judge(parting, &format!("{host}:{port}"), silence_is_failure)
+}
+
+/// With the driver gone, another attempt would have nothing to do.
+fn judge(parting: Parting, driver: &str, silence_is_failure: bool) -> Result<(), Outcome> {
+    match parting.exit_code {
+        Some(0) => Ok(()),
+        Some(code) => Err(Outcome::final_failure(
+            code,
+            format!("The driver at {driver} stopped its SparkContext with exit code {code}."),
+        )),
+        None if silence_is_failure => {
+            let how = parting.fault.map(|fault| format!(" ({fault})")).unwrap_or_default();
+            Err(Outcome::final_failure(
+                exit_code::DRIVER_DISCONNECTED,
+                format!(
+                    "The driver at {driver} went away without stopping its SparkContext{how}. \
+                     Its process was killed or crashed, or the network cut it off."
+                ),
+            ))
+        }
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,69 @@
+use super::*;
+use crate::spark::conf::SparkConf;
+
+#[test]
+fn the_first_target_and_the_failure_limit_follow_the_kind_of_allocation() {
+    let dynamic = "dynamicAllocation.enabled=true";
+    for (settings, first_target, failure_limit) in [
+        ("".to_owned(), 2, 3),
+        ("executor.instances=5".to_owned(), 5, 10),
+        ("executor.instances=5 yarn.max.executor.failures=1".to_owned(), 5, 1),
+        (dynamic.to_owned(), 0, i32::MAX as u32),
+        (
+            format!("{dynamic} dynamicAllocation.minExecutors=3 dynamicAllocation.maxExecutors=4"),
+            3,
+            8,
+        ),
+        (
+            format!("{dynamic} dynamicAllocation.initialExecutors=1 executor.instances=6"),
+            6,
+            i32::MAX as u32,
+        ),
+    ] {
+        let conf = SparkConf::of(&settings);
+        let reader = conf.reader();
+        let read = (initial_executors(&reader), max_executor_failures(&reader));
+        assert_eq!(read, (first_target, failure_limit), "{settings}");
+        reader.finish().unwrap();
+    }
+}
+
+#[test]
+fn heartbeats_come_twice_within_the_expiry_and_answers_within_the_shorter_time_out() {
+    let conf = SparkConf::of(
+        "yarn.scheduler.heartbeat.interval-ms=1h network.timeout=30 rpc.askTimeout=5m",
+    );
+    let hadoop =
+        Configuration::from_pairs([("yarn.am.liveness-monitor.expiry-interval-ms", "12s")]);
+    let settings =
+        allocator_settings(&conf.reader(), &conf.reader(), master_expiry(&hadoop).unwrap());
+    assert_eq!((settings.idle_interval.as_secs(), settings.driver_patience.as_secs()), (6, 30));
+}
+
+#[test]
+fn the_attempt_limit_is_the_one_that_the_resource_manager_applies() {
+    let limit = |settings, site: &[(&str, &str)]| {
+        let hadoop = Configuration::from_pairs(site.iter().copied());
+        EndingSettings::read(&SparkConf::of(settings).reader(), &hadoop, 1).unwrap().attempts.limit
+    };
+    assert_eq!(limit("", &[]), 2);
+    assert_eq!(limit("yarn.maxAppAttempts=1", &[]), 1);
+    assert_eq!(limit("yarn.maxAppAttempts=9", &[]), 2);
+    assert_eq!(limit("yarn.maxAppAttempts=0", &[("yarn.resourcemanager.am.max-attempts", "4")]), 4);
+    assert_eq!(
+        limit("yarn.maxAppAttempts=9", &[("yarn.resourcemanager.am.global.max-attempts", "7")]),
+        7
+    );
+}
+
+#[test]
+fn the_history_url_may_refer_to_hadoops_settings() {
+    let conf =
+        SparkConf::of("yarn.historyServer.address=${hadoopconf-a.host}:18080/${hadoopconf-b}");
+    let hadoop = Configuration::from_pairs([("a.host", "history")]);
+    assert_eq!(
+        history_url(&conf.reader(), &hadoop, "application_1_0001/2"),
+        "history:18080/${hadoopconf-b}/history/application_1_0001/2"
+    );
+    assert_eq!(history_url(&SparkConf::of("").reader(), &hadoop, "application_1_0001/2"), "");
+}

@@ -1,0 +1,140 @@
+//! Supplying a running driver with executors, in either deploy mode.
+
+use std::env;
+use std::num::NonZeroUsize;
+
+use tokio::time::Instant;
+use tracing::info;
+
+use super::attempt::{Attempt, bad_input};
+use super::conf::{Reader, SparkConf};
+use super::conversation::Conversation;
+use super::jars::SparkJars;
+use super::launch::{LaunchTemplate, ShippedFiles, Surroundings};
+use super::profiles::Profiles;
+use super::rpc::{LinkSecurity, LinkSettings};
+use super::settings;
+use crate::allocator::{self, Allocator, Demand, Event, ExecutorId, Locality, Target};
+use crate::master::{self, MasterEnd, Outcome, exit_code};
+use crate::yarn::ResourceManager;
+use crate::yarn::racks::RackResolver;
+
+/// The alias under which the driver keeps the secret of `spark.authenticate`.
+const SECRET_ALIAS: &str = "sparkCookie";
+
+/// All that follows from a driver's settings. The parts run side by side.
+pub(super) struct Supply<'a> {
+    pub link: LinkSettings,
+    pub conversation: Conversation<'a>,
+    pub allocation: Allocation,
+}
+
+/// The side that faces YARN.
+pub(super) struct Allocation {
+    host: String,
+    tracking_url: String,
+    settings: allocator::Settings,
+    racks: RackResolver,
+    launch_slots: NonZeroUsize,
+    driver: MasterEnd,
+}
+
+/// Where a driver listens.
+pub(super) struct DriverAddress<'a> {
+    pub host: &'a str,
+    pub port: u16,
+    pub ui: Option<&'a str>,
+}
+
+impl<'a> Supply<'a> {
+    /// `conf` holds the driver's own settings.
+    pub fn plan(
+        attempt: &'a Attempt,
+        jars: &SparkJars,
+        conf: &SparkConf,
+        driver: DriverAddress<'_>,
+    ) -> Result<Self, Outcome> {
+        let Attempt { container, hadoop, .. } = attempt;
+        let cache_list =
+            SparkConf::read_file(&attempt.command.cache_list_file).map_err(bad_input)?;
+        let (cache_list, submitted, live) =
+            (cache_list.reader(), attempt.conf.reader(), conf.reader());
+
+        let secret = secret(attempt, &live);
+        let link = LinkSettings {
+            host: driver.host.to_owned(),
+            port: driver.port,
+            connect_timeout: settings::connect_timeout(&live),
+            ask_timeout: settings::ask_timeout(&live),
+            security: LinkSecurity::default(),
+        };
+        let surroundings = Surroundings {
+            container,
+            hadoop,
+            spark_version: jars.version(),
+            hadoop_provided: jars.hadoop_provided(),
+            driver_address: &format!("{}:{}", driver.host, driver.port),
+            secret: secret.as_deref(),
+        };
+        let template = LaunchTemplate::read(&submitted, &live, &surroundings);
+        let files = ShippedFiles::read(&cache_list, hadoop);
+        let profiles = Profiles::read(&live, jars.version());
+
+        let (master_end, driver_end) = master::driver_channel();
+        let first_target = Target {
+            profile: profiles.default_kind().profile,
+            executors: settings::initial_executors(&live),
+            locality: Locality::default(),
+        };
+        let first_demand = Demand { targets: vec![first_target], ..Demand::default() };
+        let _ = driver_end.events.send(Event::Demand(first_demand));
+
+        let history_url = (live.is_on("spark.yarn.historyServer.allowTracking"))
+            .then(|| attempt.history_url.borrow().clone());
+        let expiry = settings::master_expiry(hadoop).map_err(bad_input)?;
+        let allocation = Allocation {
+            host: container.node_host.clone(),
+            tracking_url: driver.ui.map(Into::into).or(history_url).unwrap_or_default(),
+            settings: settings::allocator_settings(&submitted, &live, expiry),
+            racks: RackResolver::new(hadoop).map_err(bad_input)?,
+            launch_slots: settings::launch_slots(&live),
+            driver: master_end,
+        };
+        [live, submitted, cache_list]
+            .into_iter()
+            .try_for_each(Reader::finish)
+            .map_err(bad_input)?;
+        let conversation = Conversation::new(attempt, driver_end, profiles, template, files);
+        Ok(Self { link, conversation, allocation })
+    }
+}
+
+impl Allocation {
+    /// Registers, and then allocates for as long as that can go on.
+    pub async fn run(self, rm: &mut ResourceManager, last_executor: ExecutorId) -> Outcome {
+        let registration = match rm.register(&self.host, &self.tracking_url).await {
+            Ok(registration) => registration,
+            // Unregistering would fail in the same way.
+            Err(cause) => return Outcome::ended_by_yarn(exit_code::CANNOT_RUN, cause),
+        };
+        info!("Registered with the ResourceManager in queue {}", registration.queue);
+        let now = Instant::now().into_std();
+        let allocator = Allocator::new(self.settings, registration, last_executor, now);
+        master::run(rm, allocator, self.racks, self.launch_slots, self.driver).await
+    }
+}
+
+fn secret(attempt: &Attempt, conf: &Reader<'_>) -> Option<String> {
+    if !conf.is_on("spark.authenticate") {
+        return None;
+    }
+    let credentials = attempt.credentials.borrow();
+    let secret = (credentials.secret(SECRET_ALIAS))
+        .map(|secret| String::from_utf8_lossy(secret).into_owned())
+        .or_else(|| env::var("_SPARK_AUTH_SECRET").ok())
+        .or_else(|| conf.conf().raw("spark.authenticate.secret").map(Into::into));
+    if secret.is_none() {
+        conf.reject("spark.authenticate", "it is on, but the driver passed on no secret");
+    }
+    secret
+}
