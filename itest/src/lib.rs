@@ -10,6 +10,7 @@ pub mod fake;
 pub mod http;
 mod java;
 mod jvm;
+pub mod link;
 pub mod logs;
 mod process;
 mod procfs;

@@ -15,3 +15,6 @@ pub use data::{DataError, DataInput, put_utf};
 pub use graph::{Graph, Item, Primitive};
 pub use read::{MAX_DEPTH, MAX_VALUES, ReadError, read};
 pub use write::{Value, WriteError, write};
+
+#[cfg(test)]
+mod tests;

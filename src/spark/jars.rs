@@ -12,6 +12,7 @@ const YARN_BUILD_FILE: &str = "org/apache/spark/deploy/yarn/config.properties";
 /// Spark 4 has a filter of its own, because Hadoop's is for the older servlet API.
 const SPARK_UI_FILTER: &str = "org.apache.spark.deploy.yarn.AmIpFilter";
 const HADOOP_UI_FILTER: &str = "org.apache.hadoop.yarn.server.webproxy.amfilter.AmIpFilter";
+const SSL_OPTIONS: &str = "org.apache.spark.SSLOptions";
 const STOCK_MASTER: &str = "org.apache.spark.deploy.yarn.ApplicationMaster";
 
 #[derive(Debug)]
@@ -19,6 +20,7 @@ pub struct SparkJars {
     version: (u32, u32),
     ui_filter_class: &'static str,
     hadoop_provided: bool,
+    has_rpc_tls: bool,
     classes: BTreeMap<&'static str, Class>,
 }
 
@@ -46,19 +48,22 @@ impl SparkJars {
         });
         let hadoop_provided = property(YARN_BUILD_FILE, "spark.yarn.isHadoopProvided");
         let has_own_filter = search.found.contains_key(&file_of(SPARK_UI_FILTER));
-        let classes = classes::WRITTEN.iter().filter_map(|&class| {
+        let parse = |class: &'static str| {
             let parsed = Class::parse(search.found.get(&file_of(class))?);
-            Some(
-                parsed
-                    .map(|parsed| (class, parsed))
-                    .map_err(|cause| JarError::BadClass { class, cause }),
-            )
-        });
+            Some(parsed.map_err(|cause| JarError::BadClass { class, cause }))
+        };
+        let classes = classes::WRITTEN
+            .iter()
+            .filter_map(|&name| Some(parse(name)?.map(|class| (name, class))));
+        // This option came with TLS for RPC, and serves nothing else.
+        let ssl_options =
+            parse(SSL_OPTIONS).transpose()?.map(|class| class.fields).unwrap_or_default();
         Ok(Self {
             version: version.ok_or(JarError::NoVersion)?,
             ui_filter_class: if has_own_filter { SPARK_UI_FILTER } else { HADOOP_UI_FILTER },
             hadoop_provided: hadoop_provided
                 .is_some_and(|value| value.eq_ignore_ascii_case("true")),
+            has_rpc_tls: ssl_options.iter().any(|field| field.name == "certChain"),
             classes: classes.collect::<Result<_, _>>()?,
         })
     }
@@ -76,6 +81,11 @@ impl SparkJars {
     /// Whether this Spark was built without Hadoop's jars.
     pub fn hadoop_provided(&self) -> bool {
         self.hadoop_provided
+    }
+
+    /// Whether this Spark heeds `spark.ssl.rpc.enabled`.
+    pub fn has_rpc_tls(&self) -> bool {
+        self.has_rpc_tls
     }
 
     /// One of the classes that the driver link writes, if this Spark has it.
@@ -99,7 +109,7 @@ struct Search {
 
 impl Search {
     fn new() -> Self {
-        let classes = classes::WRITTEN.iter().chain(&[SPARK_UI_FILTER, STOCK_MASTER]);
+        let classes = classes::WRITTEN.iter().chain(&[SPARK_UI_FILTER, SSL_OPTIONS, STOCK_MASTER]);
         let files = [VERSION_FILE, YARN_BUILD_FILE].map(str::to_owned);
         Self {
             wanted: classes.map(|class| file_of(class)).chain(files).collect(),

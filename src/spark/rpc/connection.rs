@@ -14,7 +14,7 @@ use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender, WeakUnboundedS
 use tokio::sync::{Notify, oneshot};
 use tokio::time::sleep;
 
-use super::error::{LinkError, LinkFault};
+use super::error::{LinkError, LinkFault, summary};
 use super::frame::Frame;
 use super::link::{DriverLink, LinkSettings};
 use super::reply::Incoming;
@@ -139,8 +139,7 @@ impl Connection {
                 Frame::OneWay { body } => self.accept(None, &body),
                 Frame::Response { id, body } => self.shared.deliver(id, Ok(body)),
                 Frame::Failure { id, body } => {
-                    self.shared
-                        .deliver(id, Err(LinkFault::refused(&String::from_utf8_lossy(&body))));
+                    self.shared.deliver(id, Err(LinkFault::Refused(summary(&body))));
                 }
             }
         }

@@ -7,6 +7,9 @@ use std::time::Duration;
 use super::frame::FrameError;
 use super::outgoing::EncodeError;
 use super::scala::MessageError;
+use super::security::SecurityError;
+
+const MAX_SUMMARY_CHARS: usize = 1000;
 
 /// Its text is whole, causes included, as YARN's diagnostics need it.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -34,13 +37,13 @@ pub enum LinkFault {
     Answer(#[from] MessageError),
     #[error(transparent)]
     Encode(#[from] EncodeError),
+    #[error(transparent)]
+    Security(#[from] SecurityError),
 }
 
-impl LinkFault {
-    /// Keeps the messages of a Java stack trace, on one line and without its frames.
-    pub(super) fn refused(trace: &str) -> Self {
-        let messages = trace.lines().filter(|line| !line.starts_with('\t'));
-        let text = messages.collect::<Vec<_>>().join(" ");
-        Self::Refused(text.chars().filter(|c| !c.is_control()).take(1000).collect())
-    }
+/// The messages of a Java stack trace, on one line and without its frames.
+pub(super) fn summary(trace: &[u8]) -> String {
+    let trace = String::from_utf8_lossy(trace);
+    let messages: Vec<_> = trace.lines().filter(|line| !line.starts_with('\t')).collect();
+    messages.join(" ").chars().filter(|c| !c.is_control()).take(MAX_SUMMARY_CHARS).collect()
 }

@@ -7,7 +7,7 @@ use crate::java::{DataError, DataInput};
 /// A request with preferences for 5,000 hosts takes about 0.3 MiB.
 pub const MAX_FRAME_BYTES: usize = 16 << 20;
 
-const LENGTH_BYTES: usize = 8;
+pub(super) const LENGTH_BYTES: usize = 8;
 const REQUEST: u8 = 3;
 const RESPONSE: u8 = 4;
 const FAILURE: u8 = 5;

@@ -9,12 +9,13 @@ use tokio::time::timeout;
 use tracing::{info, warn};
 
 use super::connection::{self, Order, Shared};
-use super::error::{LinkError, LinkFault};
+use super::error::{LinkError, LinkFault, summary};
 use super::frame::Frame;
 use super::outgoing::{EncodeError, Encoder};
 use super::reply::Incoming;
 use super::scala::{Message, MessageError, Scala};
 use super::security::LinkSecurity;
+use super::wire;
 use crate::allocator::{ExecutorId, Loss};
 use crate::spark::jars::SparkJars;
 
@@ -47,7 +48,7 @@ impl DriverLink {
         jars: Arc<SparkJars>,
     ) -> Result<(Self, mpsc::UnboundedReceiver<Incoming>), LinkError> {
         let shared = Shared::new(settings, jars);
-        let wire = super::wire::connect(settings)
+        let wire = wire::connect(settings, &shared.jars)
             .await
             .map_err(|fault| shared.error("connect to", fault))?;
         Ok(connection::spawn(wire, shared))
@@ -170,7 +171,9 @@ impl DriverLink {
                 let thrown = message.root().field("e")?;
                 let detail =
                     thrown.field("detailMessage").and_then(Scala::text).unwrap_or_default();
-                return Err(LinkFault::refused(&format!("{}: {detail}", thrown.class())));
+                return Err(LinkFault::Refused(summary(
+                    format!("{}: {detail}", thrown.class()).as_bytes(),
+                )));
             }
             Ok(decode(message.root())?)
         };

@@ -18,4 +18,7 @@ pub use incoming::{Call, ExecutorRequest, ResourceProfile};
 pub use link::{DriverLink, LinkSettings};
 pub use reply::{Ack, Incoming, LossReply};
 pub use scala::MessageError;
-pub use security::LinkSecurity;
+pub use security::{LinkSecurity, SecurityError};
+
+#[cfg(test)]
+mod tests;

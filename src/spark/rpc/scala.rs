@@ -10,7 +10,9 @@ use crate::java::{self, DataError, Graph, Item, Primitive, ReadError};
 pub const MAX_EXPANDED_BYTES: usize = 64 << 20;
 const VISIT_BYTES: usize = 32;
 
-const LIST_BUFFER: &str = "scala.collection.mutable.ListBuffer";
+/// In Scala 2.12 these write their content in place of their fields.
+const FIELDLESS: [&str; 2] =
+    ["scala.collection.mutable.ListBuffer", "scala.collection.immutable.TreeMap"];
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum MessageError {
@@ -43,7 +45,7 @@ pub struct Scala<'a> {
 
 impl Message {
     pub fn read(stream: &[u8]) -> Result<Self> {
-        Ok(Self { graph: java::read(stream, &[LIST_BUFFER])?, spent: Cell::new(0) })
+        Ok(Self { graph: java::read(stream, &FIELDLESS)?, spent: Cell::new(0) })
     }
 
     pub fn root(&self) -> Scala<'_> {
@@ -162,10 +164,7 @@ impl<'a> Scala<'a> {
             "immutable.Map$Map1" | "immutable.Map$Map2" | "immutable.Map$Map3"
             | "immutable.Map$Map4" => Ok(pairs(&self.present(SMALL_MAP_FIELDS.as_flattened())?)),
             "immutable.HashMap$SerializationProxy" => Ok(pairs(&self.written()?)),
-            // The ordering comes first.
-            "immutable.TreeMap$TreeMapProxy" => {
-                Ok(pairs(self.written()?.get(1..).unwrap_or_default()))
-            }
+            "immutable.TreeMap" => self.tree_map(),
             "immutable.ListMap$Node" => {
                 let is_end = |cell: Self| Ok(cell.collection() != "immutable.ListMap$Node");
                 let keys = self.chain("key", "$outer", is_end)?;
@@ -234,6 +233,19 @@ impl<'a> Scala<'a> {
             return Err(self.unexpected("a vector that has not been sliced or extended"));
         }
         Ok(level)
+    }
+
+    /// A 2.12 `TreeMap` writes its ordering, and then a binary tree.
+    fn tree_map(self) -> Result<Vec<(Self, Self)>> {
+        let mut trees = self.visit_all(self.item.extras().skip(1))?;
+        let mut entries = Vec::new();
+        while let Some(tree) = trees.pop() {
+            if !tree.is_null() {
+                entries.push((tree.field("key")?, tree.field("value")?));
+                trees.extend([tree.field("left")?, tree.field("right")?]);
+            }
+        }
+        Ok(entries)
     }
 
     fn visit_all(self, items: impl Iterator<Item = Item<'a>>) -> Result<Vec<Self>> {

@@ -4,24 +4,24 @@ use std::time::Duration;
 
 use bytes::BytesMut;
 use socket2::{SockRef, TcpKeepalive};
-use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpStream;
 use tokio::time::timeout;
+use tokio_rustls::client::TlsStream;
 use tokio_util::codec::{Decoder, Encoder, Framed};
+use tokio_util::either::Either;
 
 use super::error::LinkFault;
 use super::frame::{Frame, FrameError};
 use super::link::LinkSettings;
+use super::security::{self, Ciphered};
+use crate::spark::jars::SparkJars;
 
 /// Keeps firewalls from forgetting a quiet link, and notices a driver whose host has vanished.
 const KEEP_ALIVE: TcpKeepalive = TcpKeepalive::new().with_time(Duration::from_secs(60));
 
-pub trait Socket: AsyncRead + AsyncWrite + Send + Unpin {}
-impl<T: AsyncRead + AsyncWrite + Send + Unpin> Socket for T {}
+pub type Wire = Framed<Either<Ciphered, Box<TlsStream<Ciphered>>>, Codec>;
 
-pub type Wire = Framed<Box<dyn Socket>, Codec>;
-
-pub async fn connect(settings: &LinkSettings) -> Result<Wire, LinkFault> {
+pub async fn connect(settings: &LinkSettings, jars: &SparkJars) -> Result<Wire, LinkFault> {
     let address = (settings.host.trim_matches(['[', ']']), settings.port);
     let limit = settings.connect_timeout;
     let socket = timeout(limit, TcpStream::connect(address))
@@ -29,7 +29,7 @@ pub async fn connect(settings: &LinkSettings) -> Result<Wire, LinkFault> {
         .map_err(|_| LinkFault::TimedOut(limit))??;
     socket.set_nodelay(true)?;
     SockRef::from(&socket).set_tcp_keepalive(&KEEP_ALIVE)?;
-    Ok(Framed::new(Box::new(socket), Codec))
+    security::establish(socket, &settings.security, jars).await
 }
 
 pub struct Codec;

@@ -1,0 +1,6 @@
+//! The driver link against Spark's own jars and RPC layer, with no cluster.
+
+mod driver;
+mod jars;
+mod messages;
+mod security;
