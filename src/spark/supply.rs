@@ -66,7 +66,7 @@ impl<'a> Supply<'a> {
             port: driver.port,
             connect_timeout: settings::connect_timeout(&live),
             ask_timeout: settings::ask_timeout(&live),
-            security: LinkSecurity::default(),
+            security: LinkSecurity::from_settings(&live, secret.as_deref().map(str::as_bytes)),
         };
         let surroundings = Surroundings {
             container,
@@ -129,12 +129,8 @@ fn secret(attempt: &Attempt, conf: &Reader<'_>) -> Option<String> {
         return None;
     }
     let credentials = attempt.credentials.borrow();
-    let secret = (credentials.secret(SECRET_ALIAS))
+    (credentials.secret(SECRET_ALIAS))
         .map(|secret| String::from_utf8_lossy(secret).into_owned())
         .or_else(|| env::var("_SPARK_AUTH_SECRET").ok())
-        .or_else(|| conf.conf().raw("spark.authenticate.secret").map(Into::into));
-    if secret.is_none() {
-        conf.reject("spark.authenticate", "it is on, but the driver passed on no secret");
-    }
-    secret
+        .or_else(|| conf.conf().raw("spark.authenticate.secret").map(Into::into))
 }

@@ -2,6 +2,7 @@
 
 mod hadoop_formats;
 mod harness;
+mod link_security;
 mod protos;
 mod staging;
 mod yarn_clients;
