@@ -68,7 +68,8 @@ impl Exclusion {
         if !settings.exclude_failing_hosts {
             return;
         }
-        if !self.strikes.contains_key(host) {
+        // Sweeping only as the table doubles keeps a failure of every node at once cheap.
+        if self.strikes.len().is_power_of_two() && !self.strikes.contains_key(host) {
             self.strikes.retain(|_, (_, until)| now < *until);
         }
         let memory = settings.failure_window.unwrap_or(Duration::MAX).min(settings.exclusion_time);
@@ -83,9 +84,9 @@ impl Exclusion {
         }
     }
 
-    pub fn on_accepted(&mut self, host: &Host) {
+    pub fn on_accepted(&mut self, now: Instant, host: &Host) {
         self.starved_since = None;
-        if !self.strikes.contains_key(host) {
+        if self.strikes.get(host).is_none_or(|&(_, until)| until <= now) {
             self.second_chances = 0;
         }
     }

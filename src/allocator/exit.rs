@@ -4,6 +4,7 @@ use super::Settings;
 
 /// YARN's status for a container that it released or lost with its node.
 pub(super) const ABORTED: i32 = -100;
+const PREEMPTED: i32 = -102;
 /// YARN's status for a container whose real one is not known.
 pub(super) const UNKNOWN: i32 = -1000;
 
@@ -16,13 +17,18 @@ pub(super) enum Blame {
     Executor,
 }
 
+/// Such a status is reported before the container's node has stopped it.
+pub(super) fn is_decided_by_resource_manager(status: i32) -> bool {
+    matches!(status, ABORTED | PREEMPTED)
+}
+
 /// The blame, and the end of a sentence that begins "The container".
 pub(super) fn explain(status: i32, settings: &Settings) -> (Blame, String) {
     let (blame, words) = match status {
         0 => (Blame::Nobody, "exited normally"),
         ABORTED => (Blame::Nobody, "was taken back by YARN or lost with its node"),
         -101 => (Blame::Nobody, "was stopped because its node's disks failed"),
-        -102 => (Blame::Nobody, "was preempted to make room for another application"),
+        PREEMPTED => (Blame::Nobody, "was preempted to make room for another application"),
         -103 => (Blame::Tasks, "was killed by YARN for exceeding its virtual memory limit"),
         -104 => (Blame::Tasks, "was killed by YARN for exceeding its physical memory limit"),
         -105 => (Blame::Nobody, "was stopped at the application master's request"),

@@ -21,6 +21,15 @@ pub(super) struct Cause {
     pub quotes: Vec<String>,
 }
 
+impl Cause {
+    /// The quotes without the times, ids and host name that differ between failures of one kind.
+    fn fixed_words(&self, host: &str) -> Vec<&str> {
+        let is_break = |c: char| !c.is_alphanumeric() && !"._-".contains(c);
+        let words = self.quotes.iter().flat_map(|line| line.split(is_break));
+        words.filter(|word| *word != host && !word.contains(char::is_numeric)).collect()
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Failures {
     window: Option<Duration>,
@@ -75,9 +84,8 @@ impl Failures {
     pub fn summary(&self) -> String {
         let mut groups = BTreeMap::<_, (&Cause, Vec<&Host>)>::new();
         for (host, cause) in &self.described {
-            // Times, ids and ports differ between failures of one kind.
-            let letters = cause.quotes.concat().replace(&**host, "").replace(char::is_numeric, "");
-            groups.entry((&cause.what, letters)).or_insert((cause, Vec::new())).1.push(host);
+            let key = (&cause.what, cause.fixed_words(host));
+            groups.entry(key).or_insert((cause, Vec::new())).1.push(host);
         }
         let mut groups: Vec<_> = groups.into_values().collect();
         groups.sort_by_key(|(_, hosts)| Reverse(hosts.len()));

@@ -97,13 +97,18 @@ impl Pacing {
         self.slow_wait = self.first_slow;
     }
 
-    /// Something that we waited for has come.
-    pub fn on_news(&mut self, now: Instant, more_is_likely: bool) {
-        self.allowance = ALLOWANCE;
-        if more_is_likely && self.may_hurry {
+    /// More grants are likely if the queue has room, or if this one came promptly: the fair
+    /// scheduler reports no room above an application's share, yet goes on granting.
+    pub fn on_grants(&mut self, now: Instant, queue_has_room: bool) {
+        if self.may_hurry && (queue_has_room || self.is_fast()) {
+            self.allowance = ALLOWANCE;
             self.fast_until = now + FAST_SPELL;
             self.slow_wait = self.first_slow;
         }
+    }
+
+    pub fn on_awaited_status(&mut self) {
+        self.allowance = ALLOWANCE;
     }
 
     fn is_fast(&self) -> bool {

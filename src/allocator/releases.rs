@@ -5,8 +5,9 @@ use std::time::{Duration, Instant};
 
 use super::ContainerId;
 
-/// The ResourceManager reports a released container as complete before its node has heard. If it
-/// restarts in between, it recovers the container from the node, so the release is kept this long.
+/// The ResourceManager reports a released or preempted container as complete before its node has
+/// heard. If it restarts in between, it recovers the container from the node. So for this long, a
+/// restart makes us release the container again.
 const KEEP_FOR: Duration = Duration::from_secs(120);
 
 #[derive(Default)]

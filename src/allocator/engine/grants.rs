@@ -1,6 +1,6 @@
 //! From grants to running executors.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use tracing::{info, warn};
 
@@ -12,6 +12,9 @@ use crate::allocator::{Action, ContainerId, Grant, Launch, LaunchError, Place, e
 
 /// How a NodeManager refuses a container that was granted before the ResourceManager restarted.
 const OUTDATED_GRANT: &str = "allocated by a previous RM";
+/// A driver also denies an executor that it is winding down, which must not be taken for a stuck
+/// launch. So it is first asked this soon, before the executor can have been idle for long.
+const EARLY_CHECK: Duration = Duration::from_secs(45);
 
 impl Allocator {
     pub(super) fn place_grants(&mut self, now: Instant) {
@@ -29,7 +32,7 @@ impl Allocator {
             "Received {received} containers from YARN, launching executors on {launched} of them."
         );
         if launched > 0 {
-            self.pacing.on_news(now, self.queue_has_room());
+            self.pacing.on_grants(now, self.queue_has_room());
         }
     }
 
@@ -54,8 +57,9 @@ impl Allocator {
             return false;
         }
         requests.on_accepted();
-        self.exclusion.on_accepted(host);
-        let executor = self.executors.start(now, &grant, now + self.settings.launch_timeout);
+        self.exclusion.on_accepted(now, host);
+        let first_check = now + EARLY_CHECK.min(self.settings.launch_timeout);
+        let executor = self.executors.start(now, &grant, first_check);
         info!(
             "Launching container {container} on host {host} for executor with ID {executor} \
              for resource profile id: {}.",

@@ -153,7 +153,7 @@ impl Allocator {
         }
         for completion in reply.completed {
             if self.on_completed(now, completion) {
-                self.pacing.on_news(now, false);
+                self.pacing.on_awaited_status();
             }
         }
         if self.settings.report_preemptions && is_listening {

@@ -51,9 +51,8 @@ impl Allocator {
     }
 
     pub(super) fn on_liveness(&mut self, now: Instant, id: ExecutorId, alive: bool) {
-        let is_in_doubt =
-            |e: &Executor| e.deadline.is_some() && !matches!(e.state, State::Lost { .. });
-        if !self.executors.get(id).is_some_and(is_in_doubt) {
+        let Some(executor) = self.executors.get(id) else { return };
+        if executor.deadline.is_none() || matches!(executor.state, State::Lost { .. }) {
             return;
         }
         if alive {
@@ -63,6 +62,10 @@ impl Allocator {
             });
         }
         let timeout = self.settings.launch_timeout;
+        let last_check = executor.launched_at + timeout;
+        if now < last_check {
+            return self.executors.update(id, |executor| executor.deadline = Some(last_check));
+        }
         let what = format!("was released, as its executor did not reach the driver in {timeout:?}");
         if let Some(executor) = self.abandon(id, exit::ABORTED, &what) {
             self.count_failure(now, &executor, Cause { what, quotes: Vec::new() });
@@ -80,6 +83,9 @@ impl Allocator {
             }
             return false;
         };
+        if exit::is_decided_by_resource_manager(exit_status) {
+            self.releases.confirm(now, vec![container]);
+        }
         let (blame, what) = exit::explain(exit_status, &self.settings);
         let blame = if self.phase == Phase::Stopping { Blame::Nobody } else { blame };
         let what = format!("{what} (exit status {exit_status})");
