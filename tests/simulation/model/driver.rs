@@ -1,0 +1,43 @@
+//! A driver: its wishes, and the executors that have reached it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use yarnmaster::allocator::*;
+
+use crate::fixtures::target;
+
+#[derive(Default)]
+pub struct Driver {
+    /// By profile.
+    pub targets: [u32; 2],
+    pub locality: Locality,
+    pub excluded_hosts: BTreeSet<Host>,
+    pub executors: BTreeMap<ExecutorId, ProfileId>,
+    /// Executors that it has killed or been told of, and will not let in.
+    pub dismissed: BTreeSet<ExecutorId>,
+}
+
+impl Driver {
+    pub fn demand(&self) -> Event {
+        let first = Target { locality: self.locality.clone(), ..target(0, self.targets[0]) };
+        let targets = vec![first, target(1, self.targets[1])];
+        Event::Demand(Demand { targets, excluded_hosts: self.excluded_hosts.clone() })
+    }
+
+    pub fn running(&self, profile: usize) -> impl Iterator<Item = ExecutorId> {
+        self.executors.iter().filter(move |(_, p)| p.0 as usize == profile).map(|(&id, _)| id)
+    }
+
+    /// The executors beyond the targets.
+    pub fn surplus(&self) -> Vec<ExecutorId> {
+        (0..2)
+            .flat_map(|profile| self.running(profile).skip(self.targets[profile] as usize))
+            .collect()
+    }
+
+    /// Returns whether the executor had reached it.
+    pub fn dismiss(&mut self, id: ExecutorId) -> bool {
+        self.dismissed.insert(id);
+        self.executors.remove(&id).is_some()
+    }
+}
