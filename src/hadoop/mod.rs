@@ -6,4 +6,4 @@ mod staging;
 
 pub use configuration::{ConfigError, Configuration};
 pub use credentials::{Credentials, CredentialsError, Token};
-pub use staging::{FileStamp, Staging, StagingError};
+pub use staging::{FileStamp, Staging, StagingError, bounded};

@@ -4,17 +4,22 @@ use std::cell::RefCell;
 use std::error::Error;
 use std::ffi::OsString;
 
+use futures::future::OptionFuture;
 use tokio::signal::unix::{SignalKind, signal};
 use tracing::{error, info, warn};
 
 use super::am_command::{AmCommand, Mode};
-use super::client_mode;
+use super::cluster_mode::{self, ChildDriver};
 use super::conf::SparkConf;
 use super::container::Container;
 use super::settings::{self, EndingSettings};
-use crate::hadoop::{Configuration, Credentials, Staging};
-use crate::master::{self, Fate, Outcome, exit_code};
+use super::{client_mode, ending};
+use crate::hadoop::{Configuration, Credentials};
+use crate::master::{Outcome, exit_code};
 use crate::yarn::{RM_TOKEN_KIND, ResourceManager};
+
+const TERMINATED: &str = "The master received SIGTERM. YARN sends it when the application is \
+    killed, and when this container is preempted, uses too much memory or loses its node.";
 
 /// What an attempt is given at its start.
 pub(super) struct Attempt {
@@ -25,7 +30,6 @@ pub(super) struct Attempt {
     pub hadoop: Configuration,
     /// What executors get: the newest that the driver has, and never the master's own token.
     pub credentials: RefCell<Credentials>,
-    pub staging: Staging,
     /// A driver in cluster mode may change it.
     pub history_url: RefCell<String>,
 }
@@ -47,27 +51,44 @@ async fn conduct(words: &[OsString]) -> Result<i32, Box<dyn Error>> {
     let ending = EndingSettings::read(&reader, &attempt.hadoop, attempt.number())?;
     attempt.set_history_url(&attempt.conf);
 
+    let mut driver = None;
     let work = async {
         reader.finish().map_err(bad_input)?;
         match &attempt.command.mode {
             Mode::Client { driver_host, driver_port } => {
                 client_mode::run(&attempt, &mut rm, driver_host, *driver_port).await
             }
-            Mode::Cluster => Err(bad_input("yarnmaster does not run cluster mode")),
+            Mode::Cluster => {
+                let driver = driver.insert(ChildDriver::spawn(&attempt)?);
+                cluster_mode::run(&attempt, &mut rm, driver).await
+            }
         }
     };
-    let outcome = tokio::select! {
+    let (mut outcome, is_hurried) = tokio::select! {
         biased;
-        _ = terminate.recv() => Outcome::ended_by_yarn(
-            exit_code::STOPPED_EARLY,
-            "The master received SIGTERM. YARN sends it when the application is killed, and when \
-             this container is preempted, uses too much memory or loses its node.",
-        ),
-        result = work => result.err().unwrap_or_else(Outcome::success),
+        _ = terminate.recv() => (Outcome::ended_by_yarn(exit_code::STOPPED_EARLY, TERMINATED), true),
+        result = work => (result.err().unwrap_or_else(Outcome::success), false),
     };
+    // Whatever has happened since, a program that succeeded must not run again.
+    if driver.as_ref().is_some_and(ChildDriver::has_succeeded) {
+        outcome = Outcome::success();
+    }
+
     let code = outcome.exit_code;
+    let stop_driver = OptionFuture::from(driver.map(ChildDriver::stop));
+    let end = ending::end(&attempt, &mut rm, outcome, ending);
+    let wind_up = async {
+        // Whoever sees the application end may start its successor, so the driver goes first,
+        // unless a SIGKILL is on its way.
+        if is_hurried {
+            tokio::join!(stop_driver, end);
+        } else {
+            stop_driver.await;
+            end.await;
+        }
+    };
     tokio::select! {
-        () = attempt.end(&mut rm, outcome, ending) => {}
+        () = wind_up => {}
         _ = terminate.recv() => warn!("Received SIGTERM while ending"),
     }
     Ok(code)
@@ -106,7 +127,6 @@ impl Attempt {
         let rm = ResourceManager::new(&hadoop, token)?;
 
         let attempt = Self {
-            staging: Staging::new(&hadoop, &container.spark_user),
             credentials: credentials.into(),
             history_url: RefCell::default(),
             command,
@@ -138,27 +158,6 @@ impl Attempt {
                 self.credentials.borrow_mut().merge(update);
             }
             Err(cause) => warn!("Keeping the old delegation tokens: {cause}"),
-        }
-    }
-
-    async fn end(&self, rm: &mut ResourceManager, mut outcome: Outcome, ending: EndingSettings) {
-        let Outcome { exit_code, message, .. } = &outcome;
-        if outcome.is_success() {
-            info!("Final app status: SUCCEEDED, exitCode: 0");
-        } else {
-            error!("Final app status: FAILED, exitCode: {exit_code}, (reason: {message})");
-        }
-        let message = &mut outcome.message;
-        message.truncate(message.floor_char_boundary(ending.message_limit));
-
-        let history_url = self.history_url.take();
-        let fate = master::finish(rm, &outcome, &ending.attempts, &history_url).await;
-        if fate == Fate::ApplicationEnded && !ending.keeps_staging {
-            let directory = &self.container.staging_directory;
-            info!("Deleting staging directory {directory}");
-            if let Err(cause) = self.staging.delete(directory, &self.current_credentials()).await {
-                warn!("The staging directory stays: {cause}");
-            }
         }
     }
 }

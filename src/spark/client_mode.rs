@@ -7,7 +7,7 @@ use super::attempt::{Attempt, bad_input, mishap};
 use super::conversation::Parting;
 use super::jars::SparkJars;
 use super::rpc::DriverLink;
-use super::supply::{DriverAddress, Supply};
+use super::supply::{self, DriverAddress, Supply};
 use crate::allocator::ExecutorId;
 use crate::master::{Outcome, exit_code};
 use crate::yarn::ResourceManager;
@@ -28,8 +28,7 @@ pub(super) async fn run(
 
     let proxy = WebProxy::new(&attempt.hadoop).map_err(bad_input)?;
     let log_urls = container.log_urls(proxy.scheme());
-    let proxy_base = container.proxy_base.clone();
-    let filter_params = tokio::task::spawn_blocking(move || proxy.filter_params(&proxy_base));
+    let filter_params = supply::ui_filter_params(attempt, proxy);
 
     let jars = Arc::new(SparkJars::find(&container.class_path).map_err(mishap)?);
     let driver = DriverAddress { host, port, ui: conf.raw("spark.driver.appUIAddress") };
@@ -46,9 +45,10 @@ pub(super) async fn run(
     let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
     link.announce_process(now.as_millis() as i64, &container.node_http_address(), cores, &log_urls);
 
+    let resources = async { supply::resources(attempt, &supply::shipped_files(attempt)?).await };
     let parting = tokio::select! {
         biased;
-        parting = supply.conversation.run(&link, incoming) => parting?,
+        parting = supply.conversation.run(&link, incoming, resources) => parting?,
         outcome = supply.allocation.run(rm, last_executor) => return Err(outcome),
     };
     judge(parting, &format!("{host}:{port}"), silence_is_failure)

@@ -1,21 +1,27 @@
 //! Translates between Spark's driver and the master.
 
+use super::am_command::Mode;
 use std::collections::{HashMap, VecDeque};
-use std::mem;
 use std::pin::pin;
+use std::time::Duration;
 
-use futures::future::{FutureExt, LocalBoxFuture};
+use futures::future::{FutureExt, LocalBoxFuture, OptionFuture};
 use futures::stream::{FuturesUnordered, StreamExt};
 use tokio::sync::{mpsc, oneshot};
+use tokio::time::{Interval, interval};
 use tracing::{info, warn};
 
 use super::attempt::{Attempt, mishap};
-use super::launch::{LaunchTemplate, Resources, ShippedFiles};
+use super::launch::{LaunchTemplate, Resources};
 use super::profiles::{DEFAULT_PROFILE, ExecutorKind, Profiles};
 use super::rpc::{DriverLink, ExecutorRequest, Incoming, LinkError, LossReply};
 use crate::allocator::{Demand, Event, ExecutorId, Launch, Locality, ProfileId, Target};
 use crate::master::{DriverEnd, Notice, Outcome};
 use crate::yarn::LaunchContext;
+
+/// In cluster mode the driver does not send the tokens that it renews. It renews them while a
+/// quarter of their life is left.
+const TOKEN_POLL: Duration = Duration::from_secs(3);
 
 pub(super) struct Conversation<'a> {
     attempt: &'a Attempt,
@@ -24,14 +30,13 @@ pub(super) struct Conversation<'a> {
     /// Every profile that the allocator has heard of.
     kinds: HashMap<ProfileId, ExecutorKind>,
     template: LaunchTemplate,
-    files: ShippedFiles,
     /// Known once the driver and the staging file system have answered. Launches wait till then.
     resources: Option<Resources>,
     waiting_launches: Vec<(Launch, oneshot::Sender<LaunchContext>)>,
     /// Oldest first. Has no empty entry.
     loss_queries: HashMap<ExecutorId, VecDeque<LossReply>>,
     /// Our own questions to the driver.
-    asks: FuturesUnordered<LocalBoxFuture<'static, Result<Option<Event>, LinkError>>>,
+    asks: FuturesUnordered<LocalBoxFuture<'a, Result<Option<Event>, LinkError>>>,
     parting: Parting,
 }
 
@@ -50,7 +55,6 @@ impl<'a> Conversation<'a> {
         master: DriverEnd,
         profiles: Profiles,
         template: LaunchTemplate,
-        files: ShippedFiles,
     ) -> Self {
         Self {
             kinds: [(DEFAULT_PROFILE, profiles.default_kind())].into(),
@@ -58,7 +62,6 @@ impl<'a> Conversation<'a> {
             master,
             profiles,
             template,
-            files,
             resources: None,
             waiting_launches: Vec::new(),
             loss_queries: HashMap::new(),
@@ -68,12 +71,22 @@ impl<'a> Conversation<'a> {
     }
 
     /// Runs until the link ends. The driver must have been told that we are its master.
+    ///
+    /// `resources` is begun once the driver has taken that in, at which it drops every executor
+    /// that it has, and has sent its tokens, since the submitted ones may have expired.
     pub async fn run(
         mut self,
         link: &DriverLink,
         mut incoming: mpsc::UnboundedReceiver<Incoming>,
+        resources: impl Future<Output = Result<Resources, Outcome>>,
     ) -> Result<Parting, Outcome> {
-        let mut preparation = pin!(prepare(self.attempt, link, mem::take(&mut self.files)).fuse());
+        let attempt = self.attempt;
+        let preparation = async {
+            let has_tokens = fetch_tokens(attempt, link).await.map_err(mishap)?;
+            Ok((has_tokens, resources.await?))
+        };
+        let mut preparation = pin!(preparation.fuse());
+        let mut token_poll = None;
         loop {
             tokio::select! {
                 biased;
@@ -86,8 +99,19 @@ impl<'a> Conversation<'a> {
                     Ok(event) => event.into_iter().for_each(|event| self.tell_master(event)),
                     Err(cause) => warn!("{cause}"),
                 },
-                resources = &mut preparation => match resources {
-                    Ok(resources) => {
+                Some(_) = OptionFuture::from(token_poll.as_mut().map(Interval::tick)) => {
+                    // A stopping driver logs a late question as an error.
+                    if self.parting.exit_code.is_none() && self.asks.is_empty() {
+                        let link = link.clone();
+                        let ask = async move { fetch_tokens(attempt, &link).await.map(|_| None) };
+                        self.asks.push(Box::pin(ask));
+                    }
+                }
+                prepared = &mut preparation => match prepared {
+                    Ok((has_tokens, resources)) => {
+                        if has_tokens && attempt.command.mode == Mode::Cluster {
+                            token_poll = Some(interval(TOKEN_POLL));
+                        }
                         self.resources = Some(resources);
                         self.launch_waiting();
                     }
@@ -186,16 +210,8 @@ impl<'a> Conversation<'a> {
     }
 }
 
-/// The driver's answer also shows that it has taken in our registration, at which it drops every
-/// executor that it has. Its tokens come first because the submitted ones may have expired.
-async fn prepare(
-    attempt: &Attempt,
-    link: &DriverLink,
-    files: ShippedFiles,
-) -> Result<Resources, Outcome> {
-    if let Some(tokens) = link.delegation_tokens().await.map_err(mishap)? {
-        attempt.update_credentials(&tokens);
-    }
-    let stamp = attempt.staging.stat(&files.conf_archive, &attempt.current_credentials()).await;
-    Ok(files.with_conf_archive(stamp.map_err(mishap)?))
+/// Returns whether the driver has any.
+async fn fetch_tokens(attempt: &Attempt, link: &DriverLink) -> Result<bool, LinkError> {
+    let tokens = link.delegation_tokens().await?;
+    Ok(tokens.inspect(|tokens| attempt.update_credentials(tokens)).is_some())
 }

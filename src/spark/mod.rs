@@ -1,16 +1,19 @@
 //! All that is particular to Spark.
 
-pub mod am_command;
+mod am_command;
 mod attempt;
 mod client_mode;
+mod cluster_mode;
 pub mod conf;
 mod container;
 mod conversation;
+mod ending;
 pub mod jars;
 mod launch;
 mod profiles;
 pub mod rpc;
 mod settings;
+mod shim;
 mod supply;
 pub mod switch;
 

@@ -3,21 +3,24 @@
 use std::env;
 use std::num::NonZeroUsize;
 
+use tokio::task::{JoinHandle, spawn_blocking};
 use tokio::time::Instant;
 use tracing::info;
 
-use super::attempt::{Attempt, bad_input};
+use super::attempt::{Attempt, bad_input, mishap};
 use super::conf::{Reader, SparkConf};
 use super::conversation::Conversation;
 use super::jars::SparkJars;
-use super::launch::{LaunchTemplate, ShippedFiles, Surroundings};
+use super::launch::{LaunchTemplate, Resources, ShippedFiles, Surroundings};
 use super::profiles::Profiles;
 use super::rpc::{LinkSecurity, LinkSettings};
 use super::settings;
+use super::shim::AnyStaging;
 use crate::allocator::{self, Allocator, Demand, Event, ExecutorId, Locality, Target};
 use crate::master::{self, MasterEnd, Outcome, exit_code};
 use crate::yarn::ResourceManager;
 use crate::yarn::racks::RackResolver;
+use crate::yarn::web_proxy::WebProxy;
 
 /// The alias under which the driver keeps the secret of `spark.authenticate`.
 const SECRET_ALIAS: &str = "sparkCookie";
@@ -55,10 +58,7 @@ impl<'a> Supply<'a> {
         driver: DriverAddress<'_>,
     ) -> Result<Self, Outcome> {
         let Attempt { container, hadoop, .. } = attempt;
-        let cache_list =
-            SparkConf::read_file(&attempt.command.cache_list_file).map_err(bad_input)?;
-        let (cache_list, submitted, live) =
-            (cache_list.reader(), attempt.conf.reader(), conf.reader());
+        let (submitted, live) = (attempt.conf.reader(), conf.reader());
 
         let secret = secret(attempt, &live);
         let link = LinkSettings {
@@ -77,7 +77,6 @@ impl<'a> Supply<'a> {
             secret: secret.as_deref(),
         };
         let template = LaunchTemplate::read(&submitted, &live, &surroundings);
-        let files = ShippedFiles::read(&cache_list, hadoop);
         let profiles = Profiles::read(&live, jars.version());
 
         let (master_end, driver_end) = master::driver_channel();
@@ -100,11 +99,8 @@ impl<'a> Supply<'a> {
             launch_slots: settings::launch_slots(&live),
             driver: master_end,
         };
-        [live, submitted, cache_list]
-            .into_iter()
-            .try_for_each(Reader::finish)
-            .map_err(bad_input)?;
-        let conversation = Conversation::new(attempt, driver_end, profiles, template, files);
+        [live, submitted].into_iter().try_for_each(Reader::finish).map_err(bad_input)?;
+        let conversation = Conversation::new(attempt, driver_end, profiles, template);
         Ok(Self { link, conversation, allocation })
     }
 }
@@ -122,6 +118,30 @@ impl Allocation {
         let allocator = Allocator::new(self.settings, registration, last_executor, now);
         master::run(rm, allocator, self.racks, self.launch_slots, self.driver).await
     }
+}
+
+pub(super) fn shipped_files(attempt: &Attempt) -> Result<ShippedFiles, Outcome> {
+    let list = SparkConf::read_file(&attempt.command.cache_list_file).map_err(bad_input)?;
+    let reader = list.reader();
+    let files = ShippedFiles::read(&reader, &attempt.hadoop);
+    reader.finish().map(|()| files).map_err(bad_input)
+}
+
+pub(super) async fn resources(
+    attempt: &Attempt,
+    files: &ShippedFiles,
+) -> Result<Resources, Outcome> {
+    let stamp = AnyStaging(attempt).stat(&files.conf_archive).await.map_err(mishap)?;
+    Ok(files.with_conf_archive(stamp))
+}
+
+/// Starts at once, on another thread, because it may ask DNS.
+pub(super) fn ui_filter_params(
+    attempt: &Attempt,
+    proxy: WebProxy,
+) -> JoinHandle<Vec<(String, String)>> {
+    let proxy_base = attempt.container.proxy_base.clone();
+    spawn_blocking(move || proxy.filter_params(&proxy_base))
 }
 
 fn secret(attempt: &Attempt, conf: &Reader<'_>) -> Option<String> {

@@ -36,6 +36,12 @@ impl Failover {
         self.token = token;
     }
 
+    /// Opens the connection ahead of the first call, which meets and handles any failure again.
+    pub async fn connect(&mut self) {
+        self.connection =
+            Connection::open(self.address(), PROTOCOL, &self.token, &self.ipc).await.ok();
+    }
+
     /// Repeats the call until a ResourceManager answers it or the retry budget is spent. It may
     /// therefore arrive more than once.
     pub async fn call<Reply: Message + Default>(

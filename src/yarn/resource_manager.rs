@@ -73,6 +73,11 @@ impl ResourceManager {
         self.node_managers.clone()
     }
 
+    /// Takes the handshake out of the first call's time. Optional.
+    pub async fn connect(&mut self) {
+        self.link.connect().await;
+    }
+
     pub async fn register(
         &mut self,
         host: &str,

@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 use std::io;
 
-use hdfs_native::{Client, ClientBuilder, HdfsError};
+use hdfs_native::{Client, ClientBuilder, HdfsError, WriteOptions};
 
 use super::{FileStamp, token_file};
 use crate::hadoop::{ConfigError, Configuration, Credentials};
@@ -18,9 +18,12 @@ const CALL_TIMEOUT: &str = "ipc.client.rpc-timeout.ms";
 const MAX_CALL_TIMEOUT_MS: i64 = 30_000;
 const NAME_NODE_IDS: &str = "dfs.ha.namenodes.";
 
-/// The beginnings of the keys that matter for reaching a NameNode. The failover proxy provider is
+/// The beginnings of the keys that matter for reaching HDFS. The failover proxy provider is
 /// left out so that the active one always answers: an observer may not know a new file yet.
-const FORWARDED: [&str; 10] = [
+const FORWARDED: &[&str] = &[
+    "dfs.client.use.datanode.hostname",
+    "dfs.data.transfer.protection",
+    "dfs.replication",
     "dfs.client.failover.max.attempts",
     "dfs.client.failover.random.order",
     "dfs.client.failover.resolve",
@@ -82,6 +85,24 @@ impl NameService {
     pub async fn stat(self, path: &str, credentials: &Credentials) -> io::Result<FileStamp> {
         let file = self.client(credentials).await?.get_file_info(path).await.map_err(explain)?;
         Ok(FileStamp { size: file.length as u64, modified_ms: file.modification_time as i64 })
+    }
+
+    pub async fn read(self, path: &str, credentials: &Credentials) -> io::Result<Vec<u8>> {
+        let file = self.client(credentials).await?.read(path).await.map_err(explain)?;
+        Ok(file.read_range(0, file.file_length()).await.map_err(explain)?.into())
+    }
+
+    pub async fn write(
+        self,
+        path: &str,
+        content: &[u8],
+        credentials: &Credentials,
+    ) -> io::Result<()> {
+        let options = WriteOptions::default().overwrite(true).create_parent(false);
+        let mut file =
+            self.client(credentials).await?.create(path, options).await.map_err(explain)?;
+        file.write_bytes(content.to_vec().into()).await.map_err(explain)?;
+        file.close().await.map_err(explain)
     }
 
     pub async fn delete(self, path: &str, credentials: &Credentials) -> io::Result<()> {

@@ -1,4 +1,4 @@
-//! The two things an ApplicationMaster does on the staging file system: stat and delete.
+//! The few things that an ApplicationMaster does on the staging file system.
 
 mod hdfs;
 mod location;
@@ -29,6 +29,12 @@ pub enum StagingError {
     Failed { action: &'static str, uri: String, cause: io::Error },
     #[error(transparent)]
     Settings(#[from] ConfigError),
+}
+
+impl StagingError {
+    pub fn is_not_found(&self) -> bool {
+        matches!(self, Self::Failed { cause, .. } if cause.kind() == io::ErrorKind::NotFound)
+    }
 }
 
 /// What a NodeManager compares before it localizes a file.
@@ -69,6 +75,39 @@ impl Staging {
         }
     }
 
+    /// The whole of a small file.
+    pub async fn read(
+        &self,
+        uri: &str,
+        credentials: &Credentials,
+    ) -> Result<Vec<u8>, StagingError> {
+        let Location { file_system, path, .. } = Location::resolve(uri, &self.conf)?;
+        match file_system {
+            FileSystem::Local => bounded("read", uri, fs::read(&path)).await,
+            FileSystem::Hdfs { authority } => {
+                let name_service = hdfs::NameService::new(&authority, &self.conf, &self.user)?;
+                bounded("read", uri, name_service.read(&path, credentials)).await
+            }
+        }
+    }
+
+    /// Creates or replaces a file in a directory that exists.
+    pub async fn write(
+        &self,
+        uri: &str,
+        content: &[u8],
+        credentials: &Credentials,
+    ) -> Result<(), StagingError> {
+        let Location { file_system, path, .. } = Location::resolve(uri, &self.conf)?;
+        match file_system {
+            FileSystem::Local => bounded("write", uri, fs::write(&path, content)).await,
+            FileSystem::Hdfs { authority } => {
+                let name_service = hdfs::NameService::new(&authority, &self.conf, &self.user)?;
+                bounded("write", uri, name_service.write(&path, content, credentials)).await
+            }
+        }
+    }
+
     /// Deletes a file or a whole directory, if it exists. Refuses a root or a mount point.
     pub async fn delete(&self, uri: &str, credentials: &Credentials) -> Result<(), StagingError> {
         let Location { file_system, path, is_root } = Location::resolve(uri, &self.conf)?;
@@ -86,7 +125,8 @@ impl Staging {
     }
 }
 
-async fn bounded<T>(
+/// Gives a call on a file system its time limit, and its error a subject.
+pub async fn bounded<T>(
     action: &'static str,
     uri: &str,
     call: impl Future<Output = io::Result<T>>,

@@ -61,12 +61,13 @@ impl ShippedFiles {
         Self { listed, conf_archive: conf_archive.unwrap_or_default(), conf_archive_url }
     }
 
-    pub fn with_conf_archive(mut self, FileStamp { size, modified_ms }: FileStamp) -> Resources {
+    pub fn with_conf_archive(&self, FileStamp { size, modified_ms }: FileStamp) -> Resources {
+        let url = self.conf_archive_url.clone();
         let (kind, visibility) = (ResourceKind::Archive, Visibility::Private);
-        let archive =
-            LocalResource { url: self.conf_archive_url, size, modified_ms, kind, visibility };
-        self.listed.insert(CONF_ARCHIVE_LINK.to_owned(), archive);
-        Arc::new(self.listed)
+        let mut resources = self.listed.clone();
+        let archive = LocalResource { url, size, modified_ms, kind, visibility };
+        resources.insert(CONF_ARCHIVE_LINK.to_owned(), archive);
+        Arc::new(resources)
     }
 }
 

@@ -1,0 +1,138 @@
+//! The driver's JVM, seen from its parent.
+
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use futures::StreamExt;
+use futures::future::OptionFuture;
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
+use tokio::time::{Instant, sleep_until, timeout};
+use tracing::{info, warn};
+
+use super::output::Output;
+use super::verdict::{self, Report};
+use crate::master::Outcome;
+use crate::spark::attempt::{Attempt, mishap};
+use crate::spark::conf::SparkConf;
+use crate::spark::shim::{Jvm, Message, text};
+
+/// For the shutdown hooks of a program that has ended. YARN gives Spark's own master as long.
+const EXIT_ALLOWANCE: Duration = Duration::from_secs(600);
+/// For those of a program that we stop. No heartbeats are sent meanwhile.
+const STOP_ALLOWANCE: Duration = Duration::from_secs(60);
+/// Only matters if a process that the driver forked still holds the pipe.
+const DRAIN_LIMIT: Duration = Duration::from_secs(1);
+
+pub struct ChildDriver {
+    jvm: Jvm,
+    has_context: bool,
+    /// The first that the shim gave, and when the JVM must be gone.
+    report: Option<(Report, Instant)>,
+}
+
+pub(super) enum Progress {
+    /// The program waits for [`ChildDriver::resume`].
+    Ready(Context),
+    /// The JVM has exited.
+    Ended(Result<(), Outcome>),
+}
+
+/// The program's SparkContext.
+pub(super) struct Context {
+    pub created: SystemTime,
+    pub ui: Option<String>,
+    /// In Hadoop's token storage format, with the secret of `spark.authenticate`.
+    pub credentials: Vec<u8>,
+    pub conf: SparkConf,
+}
+
+impl ChildDriver {
+    /// Runs the very command that YARN would have run.
+    pub fn spawn(attempt: &Attempt) -> Result<Self, Outcome> {
+        let command = &attempt.command;
+        let jvm = Jvm::spawn(attempt, command.java_options.iter().chain(&command.main)).map_err(
+            |cause| mishap(format_args!("cannot run {}: {cause}", command.java.display())),
+        )?;
+        info!("Started the driver as process {}", jvm.process.id().unwrap_or_default());
+        Ok(Self { jvm, has_context: false, report: None })
+    }
+
+    /// Lets the program start, with these system properties.
+    pub(super) async fn begin(&mut self, properties: &[(String, String)]) {
+        let properties = properties.iter().map(|(name, value)| (&**name, &**value));
+        self.jvm.send_system_properties(properties).await;
+    }
+
+    pub(super) async fn resume(&mut self) {
+        self.jvm.send(["resume"]).await;
+    }
+
+    /// Safe to cancel.
+    pub(super) async fn progress(&mut self) -> Progress {
+        let status = loop {
+            let overdue = self.report.as_ref().map(|(_, deadline)| sleep_until(*deadline));
+            tokio::select! {
+                Some(message) = self.jvm.reports.next() => if let Some(context) = self.hear(&message) {
+                    return Progress::Ready(context);
+                },
+                status = self.jvm.process.wait() => break status,
+                Some(()) = OptionFuture::from(overdue) => break self.kill().await,
+            }
+        };
+        while let Ok(Some(message)) = timeout(DRAIN_LIMIT, self.jvm.reports.next()).await {
+            self.hear(&message);
+        }
+        let report = self.report.as_ref().map(|(report, _)| report);
+        Progress::Ended(
+            status.map_err(mishap).and_then(|status| {
+                verdict::judge(report, status, self.has_context, &Output::read())
+            }),
+        )
+    }
+
+    pub fn has_succeeded(&self) -> bool {
+        self.has_context && matches!(self.report, Some((Report::Returned, _)))
+    }
+
+    /// Ends the JVM if it still runs, letting its shutdown hooks work.
+    pub async fn stop(mut self) {
+        let Some(id) = self.jvm.process.id() else { return };
+        info!("Stopping the driver");
+        let _ = kill(Pid::from_raw(id.cast_signed()), Signal::SIGTERM);
+        if timeout(STOP_ALLOWANCE, self.jvm.process.wait()).await.is_err() {
+            let _ = self.kill().await;
+        }
+    }
+
+    async fn kill(&mut self) -> std::io::Result<std::process::ExitStatus> {
+        warn!("Killing the driver, whose shutdown hooks do not finish");
+        self.jvm.process.kill().await?;
+        self.jvm.process.wait().await
+    }
+
+    fn hear(&mut self, message: &Message) -> Option<Context> {
+        let (kind, fields) = message.split_first()?;
+        let report = match (&kind[..], fields) {
+            (b"ready", [created, ui, credentials, settings @ ..]) => {
+                self.has_context = true;
+                let settings =
+                    settings.chunks_exact(2).map(|pair| (text(&pair[0]), text(&pair[1])));
+                return Some(Context {
+                    created: UNIX_EPOCH + Duration::from_millis(text(created).parse().ok()?),
+                    ui: Some(text(ui)).filter(|url| !url.is_empty()),
+                    credentials: credentials.clone(),
+                    conf: SparkConf::from_pairs(settings),
+                });
+            }
+            (b"returned", []) => Report::Returned,
+            (b"threw", [trace]) => Report::Threw(text(trace)),
+            (b"script-failed", [code]) => Report::ScriptFailed(text(code).parse().ok()?),
+            (b"exiting", [thread, callers]) => {
+                Report::Exiting { thread: text(thread), callers: text(callers) }
+            }
+            _ => return None,
+        };
+        self.report.get_or_insert((report, Instant::now() + EXIT_ALLOWANCE));
+        None
+    }
+}

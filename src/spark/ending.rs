@@ -1,0 +1,122 @@
+//! The end of an attempt: its final message, unregistering, and the staging directory.
+
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+use tracing::{error, info, warn};
+
+use super::attempt::Attempt;
+use super::settings::EndingSettings;
+use super::shim::AnyStaging;
+use crate::master::{self, Fate, Outcome, Retry};
+use crate::yarn::ResourceManager;
+
+/// In the staging directory. YARN tells an attempt nothing of those before it.
+const FAILURES_FILE: &str = "__yarnmaster_failures__.json";
+
+/// For each attempt's part of the final message. YARN keeps only the last 64 KiB of the whole.
+const MAX_CAUSE_BYTES: usize = 24 << 10;
+
+#[derive(Default, Serialize, Deserialize)]
+struct EarlierFailures {
+    /// The attempt's number and its message. A retry often fails only on what this one left behind.
+    first: Option<(u32, String)>,
+    /// The latest ones, as many as can still count toward the limit.
+    times: Vec<SystemTime>,
+}
+
+pub(super) async fn end(
+    attempt: &Attempt,
+    rm: &mut ResourceManager,
+    mut outcome: Outcome,
+    mut settings: EndingSettings,
+) {
+    let staging = AnyStaging(attempt);
+    let directory = &attempt.container.staging_directory;
+    let failures_file = format!("{directory}/{FAILURES_FILE}");
+    let mut failures = if attempt.number() > 1 && outcome.retry != Retry::UpToYarn {
+        EarlierFailures::read(&staging, &failures_file).await
+    } else {
+        EarlierFailures::default()
+    };
+
+    let cause = abbreviate(&outcome.message, MAX_CAUSE_BYTES);
+    let first = failures
+        .first
+        .iter()
+        .map(|(number, cause)| format!("Attempt {number} had failed: {cause}"));
+    let parts: Vec<_> =
+        [cause.clone()].into_iter().filter(|it| !it.is_empty()).chain(first).collect();
+    outcome.message = abbreviate(&parts.join("\n\n"), settings.message_limit);
+    let Outcome { exit_code, message, .. } = &outcome;
+    if outcome.is_success() {
+        info!("Final app status: SUCCEEDED, exitCode: 0");
+    } else {
+        error!("Final app status: FAILED, exitCode: {exit_code}, (reason: {message})");
+    }
+
+    settings.attempts.earlier_failures.clone_from(&failures.times);
+    let history_url = attempt.history_url.take();
+    match master::finish(rm, &outcome, &settings.attempts, &history_url).await {
+        Fate::ApplicationEnded if !settings.keeps_staging => {
+            info!("Deleting staging directory {directory}");
+            if let Err(cause) = staging.delete(directory).await {
+                warn!("The staging directory stays: {cause}");
+            }
+        }
+        Fate::MayRunAgain if outcome.retry == Retry::IfAttemptsRemain => {
+            failures.first.get_or_insert((attempt.number(), cause));
+            failures.times.insert(0, SystemTime::now());
+            failures.times.truncate(settings.attempts.limit as usize);
+            failures.write(&staging, &failures_file).await;
+        }
+        _ => {}
+    }
+}
+
+impl EarlierFailures {
+    async fn read(staging: &AnyStaging<'_>, uri: &str) -> Self {
+        match staging.read(uri).await {
+            // An attempt that was killed while writing leaves part of a file.
+            Ok(bytes) => serde_json::from_slice(&bytes).unwrap_or_default(),
+            Err(cause) => {
+                if !cause.is_not_found() {
+                    warn!("How earlier attempts failed is unknown: {cause}");
+                }
+                Self::default()
+            }
+        }
+    }
+
+    async fn write(&self, staging: &AnyStaging<'_>, uri: &str) {
+        let bytes = serde_json::to_vec(self).unwrap_or_default();
+        if let Err(cause) = staging.write(uri, &bytes).await {
+            warn!("The next attempt will not know how this one failed: {cause}");
+        }
+    }
+}
+
+/// Keeps both ends: a stack trace has the error at its top and the root cause at its bottom.
+fn abbreviate(text: &str, limit: usize) -> String {
+    const GAP: &str = "\n...\n";
+    if text.len() <= limit {
+        return text.to_owned();
+    }
+    let half = limit.saturating_sub(GAP.len()) / 2;
+    let head = &text[..text.floor_char_boundary(half)];
+    let tail = &text[text.ceil_char_boundary(text.len() - half)..];
+    [head, &GAP[..GAP.len().min(limit)], tail].concat()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_message_keeps_both_ends_within_its_limit() {
+        let text = format!("error {} root cause", "ü".repeat(50));
+        assert_eq!(abbreviate(&text, 27), "error üü\n...\n root cause");
+        assert_eq!(abbreviate(&text, text.len()), text);
+        assert!((0..text.len()).all(|limit| abbreviate(&text, limit).len() <= limit));
+    }
+}
