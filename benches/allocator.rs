@@ -1,16 +1,17 @@
 //! The allocator's time and memory at scale: `cargo bench --bench allocator`.
 //!
-//! A pass is one event and all the actions that follow from it. Nothing is logged.
+//! A pass is one event and all the actions that follow from it, timed in processor time so
+//! that the machine's other work is left out. Nothing is logged.
 
 use std::time::{Duration, Instant};
 
+use cpu_time::ThreadTime;
 use yarnmaster::allocator::*;
 
 const HOSTS: u32 = 5000;
 const EXECUTORS: u32 = 10_000;
 const HOSTS_PER_RACK: u32 = 20;
 const GRANTS_PER_REPLY: u32 = 100;
-const RUNS: u32 = 3;
 
 fn main() {
     for target in [EXECUTORS, i32::MAX as u32] {
@@ -30,15 +31,10 @@ fn main() {
     }
 }
 
-/// Every run takes the same passes, so each pass's best time leaves out the machine's other work.
 fn measure(title: &str, work: impl Fn(&mut Run)) {
-    let run = |_| {
-        let mut run = Run::new();
-        work(&mut run);
-        run.passes
-    };
-    let best = |a: Vec<u32>, b| a.into_iter().zip(b).map(|(a, b)| a.min(b)).collect();
-    let mut passes = (0..RUNS).map(run).reduce(best).unwrap();
+    let mut run = Run::new();
+    work(&mut run);
+    let mut passes = run.passes;
     passes.sort();
     let status = std::fs::read_to_string("/proc/self/status").unwrap();
     let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap().trim();
@@ -119,7 +115,7 @@ impl Run {
     }
 
     fn pass(&mut self, event: Option<Event>) {
-        let start = Instant::now();
+        let start = ThreadTime::now();
         event.into_iter().for_each(|event| self.allocator.handle(self.now, event));
         let actions: Vec<_> = std::iter::from_fn(|| self.allocator.poll_action(self.now)).collect();
         self.passes.push(start.elapsed().as_micros() as u32);
