@@ -1,6 +1,7 @@
 //! Java helpers and test jobs, compiled from `itest/java/` when first used.
 //!
-//! Each is one source file in the default package. Its folder says what it is compiled against:
+//! Each is a source file in the default package, with the neighbours whose members it names. Its
+//! folder says what it is compiled against:
 //!
 //! ```no_run
 //! # use itest::{JavaProgram, Spark};
@@ -114,14 +115,30 @@ impl JavaProgram {
 
 fn compile(jars: &Jars, class: &str) -> Result<PathBuf> {
     let source = jars.sources().join(format!("{class}.java"));
-    let text = fs::read(&source).with_context(|| format!("reading {source:?}"))?;
-    let inputs = cache::fingerprint((text, jars.class_path(), tools::java_home()));
+    let text = fs::read_to_string(&source).with_context(|| format!("reading {source:?}"))?;
+    let companions = companions(jars, class, &text)?;
+    let texts = companions.iter().map(fs::read).collect::<Result<Vec<_>, _>>()?;
+    let inputs = cache::fingerprint((text, texts, jars.class_path(), tools::java_home()));
     let jar = format!("{class}.jar");
     let dir = cache::entry(&format!("java-{class}-{inputs}"), |dir| {
         let classes = tempfile::tempdir()?;
-        output_of(jars.javac(classes.path()).arg(&source))?;
+        output_of(jars.javac(classes.path()).arg(&source).args(&companions))?;
         output_of(jdk("jar").arg("cf").arg(dir.join(&jar)).arg(".").current_dir(&classes))?;
         Ok(())
     })?;
     Ok(dir.join(jar))
+}
+
+/// The other sources of the folder whose members `text` names.
+fn companions(jars: &Jars, class: &str, text: &str) -> Result<Vec<PathBuf>> {
+    let mut sources = Vec::new();
+    for file in fs::read_dir(jars.sources())? {
+        let path = file?.path();
+        let name = path.file_stem().unwrap_or_default().to_string_lossy();
+        if name != class && text.contains(&format!(" {name}.")) {
+            sources.push(path);
+        }
+    }
+    sources.sort();
+    Ok(sources)
 }

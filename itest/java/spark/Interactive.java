@@ -4,15 +4,12 @@ import java.io.FileInputStream;
 import java.io.InputStream;
 import java.io.InputStreamReader;
 import java.nio.charset.StandardCharsets;
-import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListSet;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import org.apache.spark.SparkConf;
-import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.scheduler.SparkListener;
 import org.apache.spark.scheduler.SparkListenerExecutorAdded;
@@ -64,7 +61,8 @@ public final class Interactive {
     spark.stop();
   }
 
-  private static Object obey(JavaSparkContext spark, String command, String argument) {
+  private static Object obey(JavaSparkContext spark, String command, String argument)
+      throws Exception {
     switch (command) {
       case "ping":
         return "pong";
@@ -98,13 +96,13 @@ public final class Interactive {
       case "throw":
         throw new IllegalStateException(argument);
       default:
-        throw new IllegalArgumentException("unknown command: " + command);
+        return Jobs.obey(spark, command, argument);
     }
   }
 
   /** The sums of the numbers from 1 to n, grouped by their remainder modulo 3. */
   private static Object sumsByRemainder(JavaSparkContext spark, int n) {
-    return numbers(spark, n, 4)
+    return Jobs.numbers(spark, n, 4)
         .mapToPair(number -> new Tuple2<>(number % 3, (long) number))
         .reduceByKey(Long::sum, 3)
         .collect()
@@ -116,15 +114,10 @@ public final class Interactive {
 
   /** Starts tasks that each keep a core until the file exists. */
   private static void holdTasks(JavaSparkContext spark, int tasks, String file) {
-    numbers(spark, tasks, tasks).foreachAsync(number -> {
+    Jobs.numbers(spark, tasks, tasks).foreachAsync(number -> {
       while (!new File(file).exists()) {
         Thread.sleep(100);
       }
     });
-  }
-
-  private static JavaRDD<Integer> numbers(JavaSparkContext spark, int n, int partitions) {
-    List<Integer> numbers = IntStream.rangeClosed(1, n).boxed().collect(Collectors.toList());
-    return spark.parallelize(numbers, partitions);
   }
 }

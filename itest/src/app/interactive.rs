@@ -50,7 +50,12 @@ impl App<'_> {
     /// Runs a job with a shuffle, and checks its result.
     #[track_caller]
     pub fn check_shuffle(&mut self) {
+        assert_eq!(self.ask("shuffle 1000"), Self::right_sums());
+    }
+
+    /// What the jobs that sum up the numbers to 1000 must reply.
+    pub fn right_sums() -> String {
         let sum = |remainder| (1..=1000).filter(|n| n % 3 == remainder).sum::<u32>();
-        assert_eq!(self.ask("shuffle 1000"), format!("{:?}", [0, 1, 2].map(sum)));
+        format!("{:?}", [0, 1, 2].map(sum))
     }
 }

@@ -159,6 +159,22 @@ impl<'a> App<'a> {
         })
     }
 
+    /// Waits until exactly this many executors run, and YARN holds no other container but the AM.
+    #[track_caller]
+    pub fn wait_for_running_executors(&self, count: usize) -> Vec<Container> {
+        self.wait_for(&format!("{count} running executor(s) and no idle container"), || {
+            let held = self.cluster.report(self.id()).ok()?.running_containers;
+            let running = self.running_executors();
+            (running.len() == count && held == count as i64 + 1).then_some(running)
+        })
+    }
+
+    /// The hosts that the latest attempt has told the ResourceManager to avoid.
+    pub fn excluded_hosts(&self) -> Vec<String> {
+        let hosts = self.attempts().pop().unwrap_or_default().blacklisted_nodes;
+        hosts.split(',').map(str::trim).filter(|host| !host.is_empty()).map(Into::into).collect()
+    }
+
     pub fn staging_exists(&self) -> bool {
         let user = self.cluster.user();
         self.cluster.hdfs_exists(&format!("/user/{user}/.sparkStaging/{}", self.id()))

@@ -124,6 +124,16 @@ impl<'a> Submission<'a> {
             .default_conf("spark.scheduler.minRegisteredResourcesRatio", 0)
     }
 
+    /// Makes executors' containers so large that no node holds two.
+    pub fn one_executor_per_node(self) -> Self {
+        self.conf("spark.executor.memoryOverhead", "3712m")
+    }
+
+    /// Makes executors' containers as small as Spark allows. Too small for a JVM.
+    pub fn small_executors(self) -> Self {
+        self.conf("spark.executor.memory", "450m").conf("spark.executor.memoryOverhead", "30m")
+    }
+
     /// Runs `java/spark/Interactive.java`, which [`App::ask`] talks to.
     pub fn start_interactive(self) -> App<'a> {
         match self.mode {

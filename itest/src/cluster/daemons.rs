@@ -48,13 +48,10 @@ impl Cluster {
 
     /// Makes one ResourceManager of an HA pair active, and the other, if it runs, standby.
     pub fn make_active(&self, rm: usize) {
-        let admin = |action, rm| {
-            let id = Daemon::ResourceManager(rm).to_string();
-            self.hadoop_tool("org.apache.hadoop.yarn.client.cli.RMAdminCLI", &[action, &id]);
-        };
         let previous = std::mem::replace(&mut *self.active_rm.lock(), rm);
         if previous != rm && self.is_running(Daemon::ResourceManager(previous)) {
-            admin("-transitionToStandby", previous);
+            let id = Daemon::ResourceManager(previous).to_string();
+            self.rm_admin(&["-transitionToStandby", &id]);
         }
         // Unlike the command-line tool, this does not first wait for an answer from a dead peer.
         let mut java = self.java(None, &[self.helper_jar("ActivateRm")]);

@@ -1,5 +1,6 @@
 //! HDFS and YARN as separate processes on loopback.
 
+mod admin;
 mod daemons;
 mod ports;
 mod rest;
@@ -68,6 +69,11 @@ impl Cluster {
         format!("/rack{}", node / 2)
     }
 
+    /// A host in the first rack that runs no NodeManager, like one that only stores data.
+    pub fn storage_host(&self) -> &'static str {
+        "127.0.1.10"
+    }
+
     pub fn port(&self, port: Port) -> u16 {
         self.ports.number(port)
     }
@@ -122,7 +128,9 @@ impl Cluster {
         let hosts = format!("127.0.0.1 localhost\n127.0.0.1 {}\n", own_name.display());
         fs::write(self.dir.join("hosts"), hosts)?;
         let rack = |node| format!("{} {}\n", self.node_host(node), self.node_rack(node));
-        fs::write(self.dir.join("racks"), self.nodes().map(rack).collect::<String>())?;
+        let storage = format!("{} {}\n", self.storage_host(), self.node_rack(0));
+        fs::write(self.dir.join("racks"), self.nodes().map(rack).collect::<String>() + &storage)?;
+        fs::write(self.dir.join("draining"), "")?;
         self.write_web_folders()?;
         self.write_site(None)?;
         self.spec.daemons().try_for_each(|daemon| self.write_site(Some(daemon)))

@@ -95,6 +95,8 @@ impl Cluster {
         let mut set = |name: &str, value: &str| {
             site.set(&format!("yarn.resourcemanager.{name}"), value);
         };
+        // Spelled out, since a refresh reads yarn-site.xml without the file that defines itest.dir.
+        set("nodes.exclude-path", &self.dir.join("draining").to_string_lossy());
         let high_availability = self.spec.resource_managers > 1;
         for rm in 0..self.spec.resource_managers {
             let suffix = if high_availability { format!(".rm{rm}") } else { String::new() };

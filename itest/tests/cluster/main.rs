@@ -1,14 +1,20 @@
 //! Tests on real Hadoop daemons with real Spark. They are one binary so that they share a cluster.
 
+mod decommissioning;
 mod diagnostics;
 mod executors;
 mod final_status;
+mod giving_up;
 mod hadoop_formats;
 mod harness;
 mod jobs;
 mod link_security;
+mod locality;
+mod profiles;
 mod protos;
 mod service_data;
+mod spark_retries;
 mod staging;
+mod survival;
 mod web_ui;
 mod yarn_clients;
