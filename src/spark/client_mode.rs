@@ -7,6 +7,7 @@ use super::attempt::{Attempt, bad_input, mishap};
 use super::conversation::Parting;
 use super::jars::SparkJars;
 use super::rpc::DriverLink;
+use super::settings;
 use super::supply::{self, DriverAddress, Supply};
 use crate::allocator::ExecutorId;
 use crate::master::{Outcome, exit_code};
@@ -24,6 +25,7 @@ pub(super) async fn run(
     let cores = reader.count("spark.yarn.am.cores").unwrap_or(1);
     let silence_is_failure =
         reader.boolean("spark.yarn.am.clientModeTreatDisconnectAsFailed").unwrap_or(true);
+    let driver_awaits_executors = settings::driver_awaits_executors(&reader);
     reader.finish().map_err(bad_input)?;
 
     let proxy = WebProxy::new(&attempt.hadoop).map_err(bad_input)?;
@@ -44,6 +46,11 @@ pub(super) async fn run(
     link.register_cluster_manager();
     let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
     link.announce_process(now.as_millis() as i64, &container.node_http_address(), cores, &log_urls);
+    if !driver_awaits_executors {
+        // This driver starts its UI as soon as we register with YARN, and dies if it is adding our
+        // filter just then. Any answer shows that it has dealt with all that we sent before.
+        link.last_executor_id().await.map_err(mishap)?;
+    }
 
     let resources = async { supply::resources(attempt, &supply::shipped_files(attempt)?).await };
     let parting = tokio::select! {

@@ -144,6 +144,16 @@ pub fn initial_executors(conf: &Reader<'_>) -> u32 {
     initial
 }
 
+/// Whether a new SparkContext waits for an executor before it finishes starting.
+pub fn driver_awaits_executors(conf: &Reader<'_>) -> bool {
+    let key = "spark.scheduler.minRegisteredResourcesRatio";
+    let ratio = conf.text(key).map_or(0.8, |text| text.trim().parse().unwrap_or(0.0));
+    let patience =
+        conf.duration("spark.scheduler.maxRegisteredResourcesWaitingTime", TimeUnit::Milliseconds);
+    // One who sets the time may have made it too short to count on.
+    initial_executors(conf) > 0 && ratio > 0.0 && patience.is_none()
+}
+
 pub fn ask_timeout(conf: &Reader<'_>) -> Duration {
     network_timeout(conf, &["spark.rpc.askTimeout"])
 }

@@ -67,3 +67,17 @@ fn the_history_url_may_refer_to_hadoops_settings() {
     );
     assert_eq!(history_url(&SparkConf::of("").reader(), &hadoop, "application_1_0001/2"), "");
 }
+
+#[test]
+fn a_driver_counts_as_awaiting_executors_only_if_it_surely_does() {
+    for (settings, awaits) in [
+        ("", true),
+        ("dynamicAllocation.enabled=true", false),
+        ("dynamicAllocation.enabled=true dynamicAllocation.minExecutors=1", true),
+        ("scheduler.minRegisteredResourcesRatio=0", false),
+        ("scheduler.maxRegisteredResourcesWaitingTime=1ms", false),
+    ] {
+        let conf = SparkConf::of(settings);
+        assert_eq!(driver_awaits_executors(&conf.reader()), awaits, "{settings}");
+    }
+}
