@@ -15,8 +15,8 @@ pub enum Action {
     /// Ask the driver whether this executor has reached it.
     CheckAlive(ExecutorId),
     ReportDraining(Host),
-    /// Tell the driver that YARN is about to take these executors back.
-    ReportPreemption(Vec<ExecutorId>),
+    /// Tell the driver that YARN is about to take back an executor on this host.
+    ReportPreemption(Host),
     /// End the attempt. Always the last action.
     GiveUp(GiveUp),
 }

@@ -20,7 +20,8 @@ pub enum Notice {
     /// To be answered with `Event::Liveness`.
     CheckAlive(ExecutorId),
     Draining(Host),
-    Preemption(Vec<ExecutorId>),
+    /// YARN is about to take back an executor on this host.
+    Preemption(Host),
 }
 
 pub struct DriverEnd {

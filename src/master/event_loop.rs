@@ -104,7 +104,7 @@ impl EventLoop {
             Action::ReportLoss(loss) => self.tell(Notice::ReportLoss(loss)),
             Action::CheckAlive(executor) => self.tell(Notice::CheckAlive(executor)),
             Action::ReportDraining(host) => self.tell(Notice::Draining(host)),
-            Action::ReportPreemption(executors) => self.tell(Notice::Preemption(executors)),
+            Action::ReportPreemption(host) => self.tell(Notice::Preemption(host)),
             Action::GiveUp(give_up) => return Some(give_up),
         }
         None

@@ -184,14 +184,8 @@ impl<'a> Conversation<'a> {
                     Ok(Some(Event::Liveness { executor, alive }))
                 }));
             }
-            Notice::Draining(host) => link.decommission_host(&host),
-            Notice::Preemption(executors) => {
-                let link = link.clone();
-                self.asks.push(Box::pin(async move {
-                    let reason = "YARN is about to preempt it";
-                    link.decommission_executors(&executors, reason).await.map(|_| None)
-                }));
-            }
+            // Spark has no message that makes just one executor move its blocks and exit.
+            Notice::Draining(host) | Notice::Preemption(host) => link.decommission_host(&host),
         }
     }
 

@@ -222,8 +222,6 @@ public final class BareDriver {
           context.reply(tokens);
         } else if (isYarn && message == RetrieveLastAllocatedExecutorId$.MODULE$) {
           context.reply(41);
-        } else if (!isYarn && message instanceof ExecutorDecommissioning) {
-          context.reply(isActive(((ExecutorDecommissioning) message).executorId()));
         } else if (!isYarn && message instanceof IsExecutorAlive) {
           String id = ((IsExecutorAlive) message).executorId();
           if (!id.equals("99")) {

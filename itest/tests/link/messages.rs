@@ -57,13 +57,9 @@ fn the_driver_understands_our_calls(spark: &Spark) {
         assert_eq!(link.delegation_tokens().await.unwrap(), None);
         driver.ask("tokens\t3").await;
         assert_eq!(link.delegation_tokens().await.unwrap(), Some(vec![7; 3]));
-        let [one, two, three] = [1, 2, 3].map(ExecutorId);
+        let [one, two] = [1, 2].map(ExecutorId);
         assert!(link.is_executor_alive(one).await.unwrap());
         assert!(!link.is_executor_alive(two).await.unwrap());
-        assert_eq!(
-            link.decommission_executors(&[one, two, three], "preempted").await.unwrap(),
-            [one, three]
-        );
         driver.assert_no_errors();
     });
 }

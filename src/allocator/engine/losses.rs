@@ -1,5 +1,6 @@
 //! How executors end, and what the driver is told.
 
+use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use tracing::{info, warn};
@@ -110,18 +111,16 @@ impl Allocator {
 
     /// The ResourceManager repeats its notices in every reply; the driver hears of each once.
     pub(super) fn on_preemption_notices(&mut self, containers: &[ContainerId]) {
-        let mut doomed = Vec::new();
+        let mut hosts = BTreeSet::new();
         for container in containers {
             let Some(id) = self.executors.in_container(container) else { continue };
-            if self.executors.get(id).is_some_and(|executor| !executor.told_of_preemption) {
+            if let Some(executor) = self.executors.get(id).filter(|it| !it.told_of_preemption) {
+                info!("YARN is about to preempt executor {id} on host {}.", executor.node.host);
+                hosts.insert(executor.node.host.clone());
                 self.executors.update(id, |executor| executor.told_of_preemption = true);
-                doomed.push(id);
             }
         }
-        if !doomed.is_empty() {
-            info!("YARN is about to preempt {} executor(s).", doomed.len());
-            self.actions.push_back(Action::ReportPreemption(doomed));
-        }
+        self.actions.extend(hosts.into_iter().map(Action::ReportPreemption));
     }
 
     pub(super) fn meet_deadlines(&mut self, now: Instant) {

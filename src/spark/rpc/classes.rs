@@ -29,7 +29,6 @@ pub const MESSAGE_PREFIX: &str = message!();
 written! {
     ADD_WEB_UI_FILTER = message "AddWebUIFilter",
     DECOMMISSION_HOST = message "DecommissionExecutorsOnHost",
-    EXECUTOR_DECOMMISSIONING = message "ExecutorDecommissioning",
     IS_EXECUTOR_ALIVE = message "IsExecutorAlive",
     PROCESS_ADDED = message "MiscellaneousProcessAdded",
     REGISTER_CLUSTER_MANAGER = message "RegisterClusterManager",

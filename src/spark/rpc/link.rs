@@ -6,7 +6,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::timeout;
-use tracing::{info, warn};
+use tracing::warn;
 
 use super::connection::{self, Order, Shared};
 use super::error::{LinkError, LinkFault, summary};
@@ -84,27 +84,7 @@ impl DriverLink {
 
     /// The host's executors get no more tasks, move their blocks away if so set, and then exit.
     pub fn decommission_host(&self, host: &str) {
-        self.tell("a draining host", self.encoder().decommission_host(host));
-    }
-
-    /// These executors get no more tasks or replicas, and their loss fails no task. Returns those
-    /// that the driver had in use.
-    ///
-    /// Spark's only message about one executor is the one that the executor itself sends on a
-    /// signal. So the executor is not told: it neither moves its blocks nor exits. The message has
-    /// no room for `reason` either, which goes to our log.
-    pub async fn decommission_executors(
-        &self,
-        executors: &[ExecutorId],
-        reason: &str,
-    ) -> Result<Vec<ExecutorId>, LinkError> {
-        let asks = executors.iter().map(|&executor| async move {
-            info!("Telling the driver to decommission executor {executor}: {reason}");
-            let body = self.encoder().executor_decommissioning(executor);
-            let in_use = self.ask("decommission an executor of", body, |answer| answer.bool());
-            Ok(in_use.await?.then_some(executor))
-        });
-        Ok(futures::future::try_join_all(asks).await?.into_iter().flatten().collect())
+        self.tell("a host to leave", self.encoder().decommission_host(host));
     }
 
     /// The driver's newest Hadoop credentials, in their Writable form.

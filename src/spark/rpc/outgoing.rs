@@ -95,12 +95,9 @@ impl<'a> Encoder<'a> {
         call(YARN_SCHEDULER, self.object(DECOMMISSION_HOST, [("host", Value::Text(host))])?)
     }
 
-    pub fn executor_decommissioning(self, executor: ExecutorId) -> Result<Bytes> {
-        self.about_executor(EXECUTOR_DECOMMISSIONING, executor)
-    }
-
     pub fn is_executor_alive(self, executor: ExecutorId) -> Result<Bytes> {
-        self.about_executor(IS_EXECUTOR_ALIVE, executor)
+        let id = executor.to_string();
+        call(CORE_SCHEDULER, self.object(IS_EXECUTOR_ALIVE, [("executorId", Value::Text(&id))])?)
     }
 
     pub fn retrieve_tokens(self) -> Result<Bytes> {
@@ -122,11 +119,6 @@ impl<'a> Encoder<'a> {
 
     pub fn loss_reason(self, loss: &Loss) -> Result<Bytes> {
         finish(Vec::new(), &self.exited(loss)?)
-    }
-
-    fn about_executor(self, class: &'static str, executor: ExecutorId) -> Result<Bytes> {
-        let id = executor.to_string();
-        call(CORE_SCHEDULER, self.object(class, [("executorId", Value::Text(&id))])?)
     }
 
     fn exited(self, loss: &'a Loss) -> Result<Value<'a>> {

@@ -140,6 +140,6 @@ fn the_driver_hears_once_of_each_coming_preemption() {
             let preemption_notices = vec![container(2), container(77)];
             script.reply(HeartbeatReply { preemption_notices, ..HeartbeatReply::default() });
         }
-        assert_eq!(script.preemptions, vec![[ExecutorId(2)]; expected]);
+        assert_eq!(script.preemptions, vec![Host::from("h2"); expected]);
     }
 }

@@ -17,7 +17,7 @@ pub struct Script {
     pub reports: Vec<Loss>,
     pub liveness_checks: Vec<ExecutorId>,
     pub draining: Vec<Host>,
-    pub preemptions: Vec<Vec<ExecutorId>>,
+    pub preemptions: Vec<Host>,
     pub gave_up: Option<GiveUp>,
     /// The call that waits for its reply.
     pub in_flight: Option<Heartbeat>,
@@ -73,7 +73,7 @@ impl Script {
                 Action::ReportLoss(loss) => self.reports.push(loss),
                 Action::CheckAlive(executor) => self.liveness_checks.push(executor),
                 Action::ReportDraining(host) => self.draining.push(host),
-                Action::ReportPreemption(executors) => self.preemptions.push(executors),
+                Action::ReportPreemption(host) => self.preemptions.push(host),
                 Action::GiveUp(give_up) => self.gave_up = Some(give_up),
             }
         }
