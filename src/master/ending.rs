@@ -9,9 +9,9 @@ use super::{Outcome, Retry};
 use crate::allocator::{Heartbeat, HeartbeatError};
 use crate::yarn::{FinalStatus, ResourceManager};
 
-/// A NodeManager follows its SIGTERM with a SIGKILL after 250 ms by default.
-const INQUIRY_LIMIT: Duration = Duration::from_millis(150);
-const INQUIRY_INTERVAL: Duration = Duration::from_millis(10);
+/// A NodeManager's SIGKILL, 250 ms after its SIGTERM by default, may end the inquiry sooner.
+const INQUIRY_LIMIT: Duration = Duration::from_secs(3);
+const INQUIRY_INTERVAL: Duration = Duration::from_millis(20);
 
 /// What decides whether YARN would start another attempt after this one fails.
 #[derive(Clone, Debug)]
@@ -50,7 +50,7 @@ pub async fn finish(
 ) -> Fate {
     let ended = match outcome.retry {
         Retry::UpToYarn => {
-            attempts.limit == 1 || timeout(INQUIRY_LIMIT, await_application_end(rm)).await.is_ok()
+            attempts.limit == 1 || timeout(INQUIRY_LIMIT, was_killed(rm)).await.unwrap_or(false)
         }
         Retry::IfAttemptsRemain if !attempts.is_last(SystemTime::now()) => false,
         Retry::IfAttemptsRemain | Retry::Never => {
@@ -70,18 +70,24 @@ async fn unregister(rm: &mut ResourceManager, outcome: &Outcome, history_url: &s
     result.is_ok()
 }
 
-/// Returns once the application is known to have been killed, not merely this attempt preempted.
+/// Whether the application has been killed. Never returns if merely this attempt was preempted.
 ///
 /// An attempt that the ResourceManager has dropped can change nothing by unregistering, yet is told
 /// "done" as soon as the application's end is stored. No other call that a master's token allows
 /// tells the two cases apart.
-async fn await_application_end(rm: &mut ResourceManager) {
-    while !matches!(rm.allocate(&Heartbeat::default()).await, Err(HeartbeatError::AttemptGone(_))) {
-        sleep(INQUIRY_INTERVAL).await;
+async fn was_killed(rm: &mut ResourceManager) -> bool {
+    loop {
+        match rm.allocate(&Heartbeat::default()).await {
+            // The ResourceManager drops an attempt before it has the container stopped.
+            Ok(_) => return false,
+            Err(HeartbeatError::AttemptGone(_)) => break,
+            Err(_) => sleep(INQUIRY_INTERVAL).await,
+        }
     }
     while rm.unregister(FinalStatus::Killed, "", "").await.is_err() {
         sleep(INQUIRY_INTERVAL).await;
     }
+    true
 }
 
 #[cfg(test)]

@@ -61,20 +61,13 @@ async fn an_attempt_that_yarn_has_dropped_reports_nothing_and_keeps_staging() {
 
 #[tokio::test]
 async fn staging_goes_when_the_application_is_killed_during_its_first_attempt() {
-    // A master that is being killed has only moments to find out why, and a loaded machine can
-    // take longer. It then keeps staging, which is safe.
-    for _ in 0..20 {
-        let mut attempt = Attempt::with_executors(1).await;
-        // The signal that follows the kill finds a heartbeat under way.
-        attempt.yarn.script(Call::Allocate, [Fault::HoldRequest(Gate::default())]);
-        attempt.until_every_fault_is_played().await;
-        attempt.yarn.with(Cluster::kill_application);
-        attempt.stop(Outcome::ended_by_yarn(exit_code::STOPPED_EARLY, "SIGTERM"));
-        if attempt.end().await.1 == Fate::ApplicationEnded {
-            return;
-        }
-    }
-    panic!("the master never learned that the application had ended");
+    let mut attempt = Attempt::with_executors(1).await;
+    // The signal that follows the kill finds a heartbeat under way.
+    attempt.yarn.script(Call::Allocate, [Fault::HoldRequest(Gate::default())]);
+    attempt.until_every_fault_is_played().await;
+    attempt.yarn.with(Cluster::kill_application);
+    attempt.stop(Outcome::ended_by_yarn(exit_code::STOPPED_EARLY, "SIGTERM"));
+    assert_eq!(attempt.end().await.1, Fate::ApplicationEnded);
 }
 
 #[tokio::test]
