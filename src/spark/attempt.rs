@@ -15,7 +15,7 @@ use super::container::Container;
 use super::settings::{self, EndingSettings};
 use super::{client_mode, ending};
 use crate::hadoop::{Configuration, Credentials};
-use crate::master::{Outcome, exit_code};
+use crate::master::{Outcome, Retry, exit_code};
 use crate::yarn::{RM_TOKEN_KIND, ResourceManager};
 
 const TERMINATED: &str = "The master received SIGTERM. YARN sends it when the application is \
@@ -64,11 +64,13 @@ async fn conduct(words: &[OsString]) -> Result<i32, Box<dyn Error>> {
             }
         }
     };
-    let (mut outcome, is_hurried) = tokio::select! {
+    let mut outcome = tokio::select! {
         biased;
-        _ = terminate.recv() => (Outcome::ended_by_yarn(exit_code::STOPPED_EARLY, TERMINATED), true),
-        result = work => (result.err().unwrap_or_else(Outcome::success), false),
+        _ = terminate.recv() => Outcome::ended_by_yarn(exit_code::STOPPED_EARLY, TERMINATED),
+        result = work => result.err().unwrap_or_else(Outcome::success),
     };
+    // A heartbeat may bring the news of a kill before the SIGTERM does.
+    let is_hurried = outcome.retry == Retry::UpToYarn;
     // Whatever has happened since, a program that succeeded must not run again.
     if driver.as_ref().is_some_and(ChildDriver::has_succeeded) {
         outcome = Outcome::success();
@@ -89,7 +91,7 @@ async fn conduct(words: &[OsString]) -> Result<i32, Box<dyn Error>> {
     };
     tokio::select! {
         () = wind_up => {}
-        _ = terminate.recv() => warn!("Received SIGTERM while ending"),
+        _ = terminate.recv(), if !is_hurried => warn!("Received SIGTERM while ending"),
     }
     Ok(code)
 }

@@ -5,7 +5,8 @@ use std::io::{Read, Write};
 use std::net::TcpStream;
 
 use itest::{
-    App, Cluster, ClusterSpec, Daemon, Port, ScriptExecutor, Signal, Spark, http, wait_until,
+    App, Cluster, ClusterSpec, Daemon, DeployMode, Port, ScriptExecutor, Signal, Spark, http,
+    wait_until,
 };
 
 const RESYNCHRONIZED: &str = "The ResourceManager has restarted";
@@ -66,15 +67,22 @@ fn a_job_is_right_though_an_executor_a_node_the_active_rm_and_the_master_die_in_
 }
 
 #[test]
-fn executors_outlast_key_rolls_and_a_restarted_rm_and_sigterm_leads_to_the_next_attempt() {
+fn key_rolls_a_restarted_rm_sigterm_and_a_kill_leave_nothing_lost_or_behind() {
     let cluster = ClusterSpec::default().nodes(1).recovery().rm_control().start();
+    executors_outlast_key_rolls_and_a_restart_and_sigterm_leads_to_another_attempt(&cluster);
+    a_killed_application_that_no_client_waits_for_leaves_no_staging(&cluster);
+}
+
+fn executors_outlast_key_rolls_and_a_restart_and_sigterm_leads_to_another_attempt(
+    cluster: &Cluster,
+) {
     let submission = cluster.submit(&Spark::v3()).script_executors(ScriptExecutor::Sleep);
     let mut app = submission.start_interactive();
     app.expect_error("Connection refused");
     app.wait_for_running_executors(1);
 
     for total in [2, 3] {
-        roll_keys(&cluster);
+        roll_keys(cluster);
         app.ask(&format!("total {total}"));
         app.wait_for_running_executors(total);
     }
@@ -94,6 +102,34 @@ fn executors_outlast_key_rolls_and_a_restarted_rm_and_sigterm_leads_to_the_next_
     app.ask("total 1");
     app.succeed();
     assert_eq!(app.attempts().len(), 2);
+}
+
+fn a_killed_application_that_no_client_waits_for_leaves_no_staging(cluster: &Cluster) {
+    let mut app = cluster
+        .submit(&Spark::v4())
+        .mode(DeployMode::Cluster)
+        .script_executors(ScriptExecutor::Sleep)
+        .conf("spark.yarn.submit.waitAppCompletion", false)
+        .conf("spark.ui.enabled", false)
+        .start_interactive();
+    app.expect_any_errors();
+    app.wait_for_running_executors(1);
+    assert!(app.wait_for("the client to leave", || app.submitter().status()).success());
+    assert!(app.staging_exists());
+
+    // The hardest order: a heartbeat brings the news, and SIGTERM comes during the clean-up.
+    let master = app.am_containers()[0].process().unwrap();
+    cluster.signal(Daemon::NodeManager(0), Signal::SIGSTOP);
+    cluster.signal(Daemon::NameNode, Signal::SIGSTOP);
+    cluster.kill_application(app.id()).unwrap();
+    wait_until("the clean-up", || app.am_log().contains("Deleting staging directory"));
+    master.signal(Signal::SIGTERM);
+    cluster.signal(Daemon::NameNode, Signal::SIGCONT);
+    wait_until("the master to exit", || !master.is_alive());
+    cluster.signal(Daemon::NodeManager(0), Signal::SIGCONT);
+
+    assert_eq!(app.finish().report.final_status, "KILLED");
+    assert!(!app.staging_exists());
 }
 
 /// Replaces the keys behind the master's tokens for the ResourceManager and the NodeManager.
