@@ -14,6 +14,9 @@ fn the_tracking_url_leads_to_the_ui_and_then_to_the_history_server(spark: &Spark
         .conf("spark.yarn.historyServer.address", "http://${hadoopconf-dfs.namenode.http-address}")
         .start_interactive();
     assert!(app.ask("conf spark.ui.filters").ends_with(".AmIpFilter"));
+    // This driver awaits no executor, and would die if the filter came while its UI starts.
+    let log = app.driver_log();
+    assert!(log.split_once(" has started running").unwrap().0.contains("Add WebUI Filter"));
 
     let tracking_url = app.report().tracking_url;
     let proxy_base = format!("/proxy/{}/", app.id());
