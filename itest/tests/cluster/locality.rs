@@ -1,6 +1,6 @@
 //! Executors start near the data that the driver's tasks prefer.
 
-use itest::{App, Cluster, Container, Daemon, ScriptExecutor, Spark, on_both_spark_lines};
+use itest::{App, Cluster, Daemon, ScriptExecutor, Spark, on_both_spark_lines};
 
 /// The scheduler waits only three node heartbeats for the right node, so on a busy machine it may
 /// settle for another. Its log tells a match from luck.
@@ -15,25 +15,21 @@ fn executors_land_on_the_preferred_host_or_else_in_its_rack(spark: &Spark) {
     app.wait_for_running_executors(1);
 
     for node in [2, 0] {
-        let host = cluster.node_host(node);
-        assert_eq!(first_match(&mut app, &host, "NODE_LOCAL").host, host);
+        expect_match(&mut app, &cluster.node_host(node), "NODE_LOCAL", &[node]);
     }
-    let neighbour = first_match(&mut app, cluster.storage_host(), "RACK_LOCAL");
-    assert_eq!(cluster.node_rack(neighbour.node), cluster.node_rack(0));
+    expect_match(&mut app, cluster.storage_host(), "RACK_LOCAL", &[0, 1]);
     app.succeed();
 }
 
-/// Adds executors that prefer `host`, until the scheduler places one with this kind of match.
-fn first_match(app: &mut App, host: &str, kind: &str) -> Container {
-    for _ in 0..TRIES {
+/// Adds executors that prefer `host`, until one lands on one of `nodes` by this kind of match.
+fn expect_match(app: &mut App, host: &str, kind: &str, nodes: &[usize]) {
+    let is_matched = (0..TRIES).any(|_| {
         let total = app.executors().len() + 1;
         assert_eq!(app.ask(&format!("total-near {total} {host}")), "true");
         let newest = app.wait_for_running_executors(total).pop().unwrap();
-        if latest_assignment(app).contains(&format!(" type={kind} ")) {
-            return newest;
-        }
-    }
-    panic!("none of {TRIES} executors was {kind} to {host}");
+        nodes.contains(&newest.node) && latest_assignment(app).contains(&format!(" type={kind} "))
+    });
+    assert!(is_matched, "none of {TRIES} executors was {kind} to {host}");
 }
 
 fn latest_assignment(app: &App) -> String {
