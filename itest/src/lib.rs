@@ -15,6 +15,7 @@ pub mod logs;
 mod process;
 mod procfs;
 mod product;
+mod r;
 mod scratch;
 pub mod tools;
 mod wait;
@@ -29,6 +30,7 @@ pub use nix::sys::signal::Signal;
 pub use process::Process;
 pub use procfs::Descendant;
 pub use product::{Profile, yarnmaster};
+pub use r::{RInstallation, r_installation};
 pub use scratch::scratch_dir;
 pub use wait::{wait_for, wait_until};
 

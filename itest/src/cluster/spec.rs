@@ -56,7 +56,11 @@ impl Default for ClusterSpec {
             nodes: 3,
             resource_managers: 1,
             recovery: false,
-            helpers: vec!["FormattedNameNode".into(), "RecordingService".into()],
+            helpers: vec![
+                "FormattedNameNode".into(),
+                "RecordingService".into(),
+                "RecordingListener".into(),
+            ],
             settings: Vec::new(),
             environment: Vec::new(),
         }

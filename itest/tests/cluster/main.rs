@@ -1,6 +1,8 @@
 //! Tests on real Hadoop daemons with real Spark. They are one binary so that they share a cluster.
 
 mod decommissioning;
+mod cluster_mode;
+mod cluster_outcomes;
 mod diagnostics;
 mod executors;
 mod final_status;
@@ -8,6 +10,7 @@ mod giving_up;
 mod hadoop_formats;
 mod harness;
 mod jobs;
+mod launch_context;
 mod link_security;
 mod locality;
 mod profiles;
@@ -16,5 +19,6 @@ mod service_data;
 mod spark_retries;
 mod staging;
 mod survival;
+mod submit;
 mod web_ui;
 mod yarn_clients;
