@@ -20,9 +20,9 @@ fn awkward_commands_and_files_match_stocks(spark: &Spark) {
     let context = compare(
         spark,
         &[
-            ("--files", &format!("file:{dir}/a%20b.txt,file:{dir}/100%25.txt#per%20cent")),
+            ("--files", &format!("file:{dir}/a%20b.txt,file:{dir}/100%25.txt#percent")),
             ("--archives", &format!("{}#unpacked", jar.jar().display())),
-            ("spark.yarn.dist.files", &format!("{dir}/plain.txt#renamed")),
+            ("spark.yarn.dist.files", &format!("file:{dir}/plain.txt#re%20named")),
             ("spark.executor.defaultJavaOptions", "-Dsite=${spark.test.value} -Dkept=${unknown}"),
             ("spark.test.value", "grüß"),
             (
@@ -54,7 +54,7 @@ fn awkward_commands_and_files_match_stocks(spark: &Spark) {
             ("spark.yarn.shuffle.server.recovery.disabled", "true"),
         ],
     );
-    assert!(context.iter().any(|line| line.starts_with("file per cent FILE")), "{context:#?}");
+    assert!(context.iter().any(|line| line.starts_with("file re named FILE")), "{context:#?}");
     assert!(context.contains(&"env SPARK_ONLY_MASTER=inherited".into()), "{context:#?}");
 }
 
