@@ -29,6 +29,11 @@ pub fn yarnmaster(profile: Profile) -> &'static Path {
 fn build(profile: Profile) -> Result<PathBuf> {
     let mut cargo = Command::new(env!("CARGO"));
     cargo.current_dir(crate::workspace()).stderr(Stdio::inherit());
+    // Cargo set these for this process. Build scripts that watch them would run again each time.
+    let is_own = |name: &str| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_");
+    for (name, _) in env::vars_os().filter(|(name, _)| is_own(&name.to_string_lossy())) {
+        cargo.env_remove(name);
+    }
     cargo.args(["build", "--bin", "yarnmaster", "--message-format=json-render-diagnostics"]);
     cargo.args(match profile {
         Profile::Dev => ["--quiet"],
