@@ -16,6 +16,7 @@ const BLOCKING_THREADS: usize = 8;
 const BLOCKING_THREAD_STACK: usize = 512 << 10;
 
 pub(super) fn run(command: &[OsString]) -> Result<ExitCode, Box<dyn Error>> {
+    use_one_malloc_arena();
     // What libraries say below a warning includes the bytes that they send, tokens too.
     let filter = Targets::new().with_target("yarnmaster", Level::INFO).with_default(Level::WARN);
     let log = tracing_subscriber::fmt().with_writer(io::stderr).with_target(false);
@@ -31,4 +32,15 @@ pub(super) fn run(command: &[OsString]) -> Result<ExitCode, Box<dyn Error>> {
     runtime.shutdown_background();
     // A code such as 256 must not wrap around to success.
     Ok(u8::try_from(code).map_or(ExitCode::FAILURE, ExitCode::from))
+}
+
+/// glibc reserves 64 MiB of address space for each thread's arena, which YARN's virtual memory
+/// check counts. `MALLOC_ARENA_MAX` would do this too, but a driver in cluster mode inherits it.
+#[cfg_attr(target_env = "gnu", expect(unsafe_code))]
+fn use_one_malloc_arena() {
+    #[cfg(target_env = "gnu")]
+    // SAFETY: It takes two numbers, and no other thread exists yet.
+    unsafe {
+        nix::libc::mallopt(nix::libc::M_ARENA_MAX, 1);
+    }
 }

@@ -1,6 +1,8 @@
 //! The command line.
 
 mod am;
+mod install;
+mod site;
 mod submit;
 
 use std::ffi::OsString;
@@ -24,6 +26,12 @@ enum Command {
         #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
         arguments: Vec<OsString>,
     },
+    /// Install yarnmaster for every Spark job of a site, and print the lines for spark-defaults.conf
+    Install {
+        /// An hdfs: or viewfs: URI, or the path of a folder that every node will have
+        #[arg(value_name = "DEST")]
+        destination: String,
+    },
     /// Be the master of a Spark application; YARN runs this in the application's first container
     #[command(hide = true)]
     Am {
@@ -36,6 +44,7 @@ enum Command {
 pub fn run() -> ExitCode {
     let result = match Arguments::parse().command {
         Command::Submit { arguments } => submit::run(arguments),
+        Command::Install { destination } => install::run(&destination),
         Command::Am { command } => am::run(&command),
     };
     result.unwrap_or_else(|cause| {

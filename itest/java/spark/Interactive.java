@@ -85,6 +85,9 @@ public final class Interactive {
       case "total":
         return spark.sc().requestTotalExecutors(
             Integer.parseInt(argument), 0, scala.collection.immutable.Map$.MODULE$.empty());
+      case "one-on":
+        return spark.sc().requestTotalExecutors(
+            1, 1, new scala.collection.immutable.Map.Map1<String, Object>(argument, 1));
       case "kill":
         return spark.sc().killExecutor(argument);
       case "stop":

@@ -35,6 +35,7 @@ pub struct Submission<'a> {
     pub(super) dir: PathBuf,
     pub(super) spark: Spark,
     profile: Profile,
+    runs_spark_submit: bool,
     /// Goes in `spark-defaults.conf`, so that whatever a test sets wins.
     defaults: BTreeMap<String, String>,
     options: Vec<OsString>,
@@ -50,6 +51,7 @@ impl<'a> Submission<'a> {
             dir: scratch::new_dir(cluster.dir(), "app"),
             spark: spark.clone(),
             profile: Profile::Dev,
+            runs_spark_submit: false,
             defaults: BTreeMap::new(),
             options: Vec::new(),
             environment: Vec::new(),
@@ -72,6 +74,11 @@ impl<'a> Submission<'a> {
 
     pub fn am(self, am: Am) -> Self {
         Self { am, ..self }
+    }
+
+    /// Runs `spark-submit` itself, whose settings must then bring yarnmaster.
+    pub fn plain(self) -> Self {
+        Self { runs_spark_submit: true, ..self }
     }
 
     pub fn mode(self, mode: DeployMode) -> Self {
@@ -169,11 +176,13 @@ impl<'a> Submission<'a> {
 
     /// The command up to the program and its arguments.
     pub fn command(&self) -> Command {
-        let mut command = match self.am {
-            Am::Stock => Command::new(self.spark.home().join("bin/spark-submit")),
-            Am::Yarnmaster => Command::new(yarnmaster(self.profile)),
+        let is_plain = self.runs_spark_submit || self.am == Am::Stock;
+        let mut command = if is_plain {
+            Command::new(self.spark.home().join("bin/spark-submit"))
+        } else {
+            Command::new(yarnmaster(self.profile))
         };
-        command.args((self.am == Am::Yarnmaster).then_some("submit"));
+        command.args((!is_plain).then_some("submit"));
         command.args(["--master", "yarn", "--deploy-mode"]).arg(match self.mode {
             DeployMode::Client => "client",
             DeployMode::Cluster => "cluster",

@@ -110,7 +110,7 @@ impl NameService {
         self.client(credentials).await?.delete(path, true).await.map(drop).map_err(explain)
     }
 
-    async fn client(self, credentials: &Credentials) -> io::Result<Client> {
+    pub(super) async fn client(self, credentials: &Credentials) -> io::Result<Client> {
         let credentials = credentials.clone();
         // Building may read files, ask DNS and load the Kerberos library.
         let build = move || {
@@ -130,7 +130,7 @@ impl NameService {
 }
 
 /// Keeps the cause and drops the NameNode's stack trace.
-fn explain(error: HdfsError) -> io::Error {
+pub(super) fn explain(error: HdfsError) -> io::Error {
     let first_line = |message: &str| message.lines().next().unwrap_or_default().to_owned();
     match error {
         HdfsError::IOError(error) => error,

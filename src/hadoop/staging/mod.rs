@@ -2,6 +2,7 @@
 
 mod hdfs;
 mod location;
+mod publish;
 #[cfg(test)]
 mod tests;
 mod token_file;
@@ -58,6 +59,11 @@ impl Staging {
     /// `user` is whom to act as without Kerberos. With it, the delegation token says who we are.
     pub fn new(conf: &Configuration, user: &str) -> Self {
         Self { conf: conf.clone(), user: user.to_owned() }
+    }
+
+    /// Whether this client can reach `uri`.
+    pub fn is_native(uri: &str, conf: &Configuration) -> bool {
+        Location::resolve(uri, conf).is_ok()
     }
 
     pub async fn stat(

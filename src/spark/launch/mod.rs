@@ -16,6 +16,7 @@ pub use resources::{Resources, ShippedFiles};
 use super::conf::Reader;
 use super::container::Container;
 use super::profiles::ExecutorKind;
+use super::switch;
 use crate::allocator::Launch;
 use crate::hadoop::{Configuration, Credentials};
 use crate::yarn::LaunchContext;
@@ -78,6 +79,12 @@ fn environment(conf: &Reader<'_>, around: &Surroundings<'_>) -> BTreeMap<String,
     let mut environment = around.container.spark_variables.clone();
     let chosen = conf.conf().with_prefix("spark.executorEnv.");
     environment.extend(chosen.map(|(name, value)| (name.to_owned(), value.to_owned())));
+    if let Some(path) = environment.remove("PYTHONPATH") {
+        let rest = switch::python_path_without_ours(conf.conf(), &path);
+        if path.is_empty() || !rest.is_empty() {
+            environment.insert("PYTHONPATH".into(), rest);
+        }
+    }
     let mut class_path = class_path::entries(conf, around);
     class_path.extend(environment.remove("CLASSPATH"));
     // The NodeManager turns this into its own separator.

@@ -2,7 +2,8 @@
 # Read by the bash that is about to run Spark's ApplicationMaster: runs yarnmaster in its place.
 
 if [[ ${BASH_EXECUTION_STRING-} =~ " org.apache.spark.deploy.yarn."(ExecutorLauncher|ApplicationMaster)" " ]]; then
-  __yarnmaster=$PWD/__yarnmaster__
+  __yarnmaster=${BASH_ENV%.sh}
+  [[ $__yarnmaster == /* ]] || __yarnmaster=$PWD/${__yarnmaster#./}
   unset BASH_ENV
   if [[ -n ${YARNMASTER_USER_BASH_ENV-} ]]; then
     export BASH_ENV=$YARNMASTER_USER_BASH_ENV
