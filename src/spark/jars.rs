@@ -14,6 +14,8 @@ const SPARK_UI_FILTER: &str = "org.apache.spark.deploy.yarn.AmIpFilter";
 const HADOOP_UI_FILTER: &str = "org.apache.hadoop.yarn.server.webproxy.amfilter.AmIpFilter";
 const SSL_OPTIONS: &str = "org.apache.spark.SSLOptions";
 const STOCK_MASTER: &str = "org.apache.spark.deploy.yarn.ApplicationMaster";
+/// Older drivers stop without a word, and their executors need another command line.
+const OLDEST: (u32, u32) = (3, 3);
 
 #[derive(Debug)]
 pub struct SparkJars {
@@ -32,6 +34,8 @@ pub enum JarError {
     BadClass { class: &'static str, cause: ClassError },
     #[error("{VERSION_FILE} in Spark's jars gives no version")]
     NoVersion,
+    #[error("this is Spark {0}.{1}, and yarnmaster needs {major}.{minor} or later", major = OLDEST.0, minor = OLDEST.1)]
+    TooOld(u32, u32),
 }
 
 impl SparkJars {
@@ -46,6 +50,9 @@ impl SparkJars {
             let mut numbers = text.split(|c: char| !c.is_ascii_digit()).map(str::parse);
             Some((numbers.next()?.ok()?, numbers.next()?.ok()?))
         });
+        if let Some((major, minor)) = version.filter(|&version| version < OLDEST) {
+            return Err(JarError::TooOld(major, minor));
+        }
         let hadoop_provided = property(YARN_BUILD_FILE, "spark.yarn.isHadoopProvided");
         let has_own_filter = search.found.contains_key(&file_of(SPARK_UI_FILTER));
         let parse = |class: &'static str| {

@@ -58,3 +58,12 @@ fn a_class_path_without_spark_says_what_is_missing_and_what_is_unreadable() {
         "{error}"
     );
 }
+
+#[test]
+fn a_spark_that_is_too_old_is_refused_by_its_version() {
+    let dir = tempfile::tempdir().unwrap();
+    fs::write(dir.path().join("spark-version-info.properties"), "version=3.2.4\n").unwrap();
+    let class_path = format!("{}:{}/*", dir.path().display(), Spark::v3().jars().display());
+    let error = SparkJars::find(&class_path).unwrap_err().to_string();
+    assert_eq!(error, "this is Spark 3.2, and yarnmaster needs 3.3 or later");
+}

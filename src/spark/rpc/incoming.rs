@@ -59,7 +59,7 @@ impl Call {
             "GetExecutorLossReason" => Self::LossReason(executor_id(call.field("executorId")?)?),
             "UpdateDelegationTokens" => Self::UpdateTokens(call.field("tokens")?.bytes()?.to_vec()),
             "Shutdown" => Self::Shutdown { exit_code: call.field("exitCode")?.integer()? },
-            // Before Spark 3.5 it has no exit code.
+            // In Spark 3.3 it has no exit code.
             "Shutdown$" => Self::Shutdown { exit_code: 0 },
             _ => return Err(call.unexpected("a message for the ApplicationMaster")),
         })
