@@ -7,5 +7,6 @@ pub mod cli;
 pub mod hadoop;
 pub mod java;
 pub mod master;
+mod redaction;
 pub mod spark;
 pub mod yarn;

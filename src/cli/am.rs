@@ -9,6 +9,7 @@ use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
+use crate::redaction::RedactedStderr;
 use crate::spark;
 
 /// For DNS and files. Fixed, so that the master is as small on a node with many cores.
@@ -19,7 +20,9 @@ pub(super) fn run(command: &[OsString]) -> Result<ExitCode, Box<dyn Error>> {
     use_one_malloc_arena();
     // What libraries say below a warning includes the bytes that they send, tokens too.
     let filter = Targets::new().with_target("yarnmaster", Level::INFO).with_default(Level::WARN);
-    let log = tracing_subscriber::fmt().with_writer(io::stderr).with_target(false);
+    // Only warnings and errors quote settings.
+    let writer = (|| RedactedStderr).with_max_level(Level::WARN).or_else(io::stderr);
+    let log = tracing_subscriber::fmt().with_writer(writer).with_target(false);
     log.finish().with(filter).init();
 
     let runtime = tokio::runtime::Builder::new_current_thread()

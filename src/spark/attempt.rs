@@ -117,6 +117,7 @@ impl Attempt {
         let properties = command.system_properties();
         let conf = SparkConf::read_file(&command.properties_file)?
             .with_system_properties(properties.clone());
+        conf.hide_secrets();
 
         let mut hadoop = Configuration::for_container(&container.class_path, properties)?;
         hadoop.set_from_class_path("hive-site.xml")?;

@@ -9,6 +9,7 @@ use super::attempt::Attempt;
 use super::settings::EndingSettings;
 use super::shim::AnyStaging;
 use crate::master::{self, Fate, Outcome, Retry};
+use crate::redaction;
 use crate::yarn::ResourceManager;
 
 /// In the staging directory. YARN tells an attempt nothing of those before it.
@@ -40,7 +41,7 @@ pub(super) async fn end(
         EarlierFailures::default()
     };
 
-    let cause = abbreviate(&outcome.message, MAX_CAUSE_BYTES);
+    let cause = abbreviate(&redaction::apply(&outcome.message), MAX_CAUSE_BYTES);
     let first = failures
         .first
         .iter()

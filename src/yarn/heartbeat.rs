@@ -9,6 +9,7 @@ use crate::allocator::{
     Ask, Completion, ContainerId, Grant, Heartbeat, HeartbeatReply, Host, NodeState, NodeUpdate,
     Place, ProfileId, Ticket,
 };
+use crate::redaction;
 
 /// What Spark's own master reports. Nobody knows how much of an application is done.
 const PROGRESS: f32 = 0.1;
@@ -71,7 +72,7 @@ fn completion(status: &ContainerStatusProto) -> Option<Completion> {
     Some(Completion {
         container: status.container_id?.into(),
         exit_status: status.exit_status(),
-        diagnostics: status.diagnostics().to_owned(),
+        diagnostics: redaction::apply(status.diagnostics()),
     })
 }
 

@@ -65,6 +65,7 @@ pub(super) async fn run(
     let Context { created, ui, credentials, conf } = context;
     let delay = SystemTime::now().duration_since(created).unwrap_or_default();
     info!("The program created its SparkContext {} ms ago", delay.as_millis());
+    conf.hide_secrets();
     attempt.update_credentials(&credentials);
     attempt.set_history_url(&conf);
     let host = conf.raw("spark.driver.host");

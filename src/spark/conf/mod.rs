@@ -10,6 +10,8 @@ use std::{fmt, fs, io};
 
 use java_properties::{LineContent, PropertiesError, PropertiesIter};
 
+use crate::redaction;
+
 pub use reader::{Reader, SettingsError};
 pub use units::{ByteUnit, TimeUnit};
 
@@ -90,6 +92,13 @@ impl SparkConf {
         self.values
             .iter()
             .filter_map(move |(key, value)| Some((key.strip_prefix(prefix)?, &**value)))
+    }
+
+    /// Keeps the values that `spark.redaction.regex` selects out of the log and the diagnostics.
+    pub fn hide_secrets(&self) {
+        let settings = self.values.iter().chain(&self.system_properties);
+        let settings = settings.map(|(name, value)| (name.clone(), value.clone())).collect();
+        redaction::watch(self.raw("spark.redaction.regex"), settings);
     }
 
     /// Starts reading typed values.
