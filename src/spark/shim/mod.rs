@@ -3,7 +3,9 @@
 mod staging;
 
 use std::ffi::OsStr;
+use std::io::Write;
 use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 use std::process::Command;
 use std::{env, fs, io};
@@ -20,6 +22,7 @@ use super::attempt::Attempt;
 
 const CLASSES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/shim_classes.rs"));
 const CLASS_DIRECTORY: &str = "__yarnmaster_shim__";
+const TOKEN_FILE: &str = "__yarnmaster_tokens__";
 
 /// The largest message holds a SparkContext's settings.
 const MAX_MESSAGE_BYTES: u64 = 256 << 20;
@@ -44,7 +47,9 @@ impl Jvm {
         arguments: impl IntoIterator<Item = impl AsRef<OsStr>>,
     ) -> io::Result<Self> {
         let directory = env::current_dir()?.join(CLASS_DIRECTORY);
+        let tokens = directory.with_file_name(TOKEN_FILE);
         if !directory.exists() {
+            write_tokens(attempt, &tokens)?;
             write_classes(&directory)?;
         }
         let (orders, their_orders) = pipe::pipe()?;
@@ -56,6 +61,7 @@ impl Jvm {
             .args(arguments)
             .envs(attempt.command.environment.iter().cloned())
             .env("CLASSPATH", format!("{}:{}", directory.display(), attempt.container.class_path))
+            .env("HADOOP_TOKEN_FILE_LOCATION", tokens)
             .env("YARNMASTER_ORDERS", inherit(&their_ends[0])?)
             .env("YARNMASTER_REPORTS", inherit(&their_ends[1])?);
         let process = tokio::process::Command::from(command).kill_on_drop(true).spawn()?;
@@ -85,6 +91,14 @@ impl Jvm {
 
 pub(super) fn text(field: &[u8]) -> String {
     String::from_utf8_lossy(field).into_owned()
+}
+
+/// The container's own file has the ResourceManager's token too, and a driver hands every token
+/// that it has to its executors.
+fn write_tokens(attempt: &Attempt, path: &Path) -> io::Result<()> {
+    let mut file =
+        fs::File::options().write(true).create(true).truncate(true).mode(0o600).open(path)?;
+    file.write_all(&attempt.current_credentials().to_bytes())
 }
 
 fn write_classes(directory: &Path) -> io::Result<()> {
