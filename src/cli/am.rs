@@ -20,6 +20,8 @@ pub(super) fn run(command: &[OsString]) -> Result<ExitCode, Box<dyn Error>> {
     use_one_malloc_arena();
     // What libraries say below a warning includes the bytes that they send, tokens too.
     let filter = Targets::new().with_target("yarnmaster", Level::INFO).with_default(Level::WARN);
+    // It asks for libgssapi to be installed, which tokens do not need.
+    let filter = filter.with_target("hadoop_native::security::gssapi", Level::ERROR);
     // Only warnings and errors quote settings.
     let writer = (|| RedactedStderr).with_max_level(Level::WARN).or_else(io::stderr);
     let log = tracing_subscriber::fmt().with_writer(writer).with_target(false);

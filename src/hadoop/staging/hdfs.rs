@@ -13,6 +13,7 @@ use crate::hadoop::{ConfigError, Configuration, Credentials};
 const DEFAULT_PORT: u16 = 8020;
 const AUTHENTICATION: &str = "hadoop.security.authentication";
 const PROTECTION: &str = "hadoop.rpc.protection";
+const TRUSTED_PRINCIPALS: &str = "dfs.namenode.kerberos.principal.pattern";
 const CALL_TIMEOUT: &str = "ipc.client.rpc-timeout.ms";
 /// Well below the limit of a whole call, so that a hung NameNode leaves time to try the others.
 const MAX_CALL_TIMEOUT_MS: i64 = 30_000;
@@ -28,7 +29,6 @@ const FORWARDED: &[&str] = &[
     "dfs.client.failover.random.order",
     "dfs.client.failover.resolve",
     "dfs.client.failover.sleep.",
-    "dfs.namenode.kerberos.principal",
     "dfs.namenode.rpc-address.",
     "hadoop.security.token.service.use_ip",
     "ipc.client.connect.timeout",
@@ -56,6 +56,8 @@ impl NameService {
             _ => MAX_CALL_TIMEOUT_MS,
         };
         settings.insert(CALL_TIMEOUT.to_owned(), timeout.to_string());
+        // Lacking a token, the library would act as whoever has a ticket on this node.
+        settings.insert(TRUSTED_PRINCIPALS.to_owned(), String::new());
 
         let method = conf.get(AUTHENTICATION)?;
         let method = method.filter(|method| !method.eq_ignore_ascii_case("simple"));
@@ -137,6 +139,12 @@ pub(super) fn explain(error: HdfsError) -> io::Error {
         HdfsError::FileNotFound(_) => io::Error::new(io::ErrorKind::NotFound, "no such file"),
         HdfsError::PermissionDenied(message) => {
             io::Error::new(io::ErrorKind::PermissionDenied, first_line(&message))
+        }
+        // How the library says that it found no token, and so was left with Kerberos.
+        HdfsError::SASLError(message) if message.contains("Kerberos server principal") => {
+            let message = "the application has no delegation token for this NameNode with more \
+                than a minute of its maximum lifetime left, or the NameNode offers no DIGEST-MD5";
+            io::Error::new(io::ErrorKind::PermissionDenied, message)
         }
         HdfsError::RPCError(class, message) | HdfsError::FatalRPCError(class, message) => {
             io::Error::other(format!("{class}: {}", first_line(&message)))
