@@ -4,11 +4,10 @@ import java.nio.file.Paths;
 import java.util.Map;
 import java.util.TreeMap;
 import org.apache.hadoop.conf.Configuration;
-import org.apache.hadoop.fs.Path;
 
 /**
- * Prints a line for each folder: the settings in its core-site.xml and yarn-site.xml, found on the
- * class path, and in its overlay/extra.xml; or "refused".
+ * Prints a line for each folder: the settings in its core-site.xml, yarn-site.xml and
+ * hdfs-site.xml, found on the class path; or "refused".
  */
 public final class PrintSettings {
   private PrintSettings() {}
@@ -21,7 +20,7 @@ public final class PrintSettings {
         conf.setClassLoader(loader);
         conf.addResource("core-site.xml");
         conf.addResource("yarn-site.xml");
-        conf.addResource(new Path(folder, "overlay/extra.xml"));
+        conf.addResource("hdfs-site.xml");
         Map<String, String> values = new TreeMap<>();
         conf.forEach(entry -> values.put(entry.getKey(), conf.getTrimmed(entry.getKey())));
         System.out.println(values.toString().replace("\n", "\\n"));

@@ -59,7 +59,7 @@ fn awkward_files() -> Vec<Files> {
         sites(&[
             ("core-site.xml", "<property name='a' value='1' final='true'/>[a|2][d|1]"),
             ("yarn-site.xml", "<property name='b'><final>true</final></property>[d|2][e|2]"),
-            ("overlay/extra.xml", "[a|3][b|3][e|3]"),
+            ("hdfs-site.xml", "[a|3][b|3][e|3]"),
         ]),
         core(site("<property name='a' value='1'><final> true </final></property>[a|2]")),
         sites(&[
@@ -69,15 +69,9 @@ fn awkward_files() -> Vec<Files> {
             ("two.xml", "[c|on the class path]"),
         ]),
         sites(&[
-            ("overlay/extra.xml", "<include href='near.xml'/><include href='both.xml'/>"),
-            ("overlay/near.xml", "[a|near]"),
-            ("overlay/both.xml", "[b|near]"),
-            ("both.xml", "[b|class path]"),
-        ]),
-        sites(&[
             ("core-site.xml", "<include href='one.xml'><fallback>[a|no]</fallback></include>"),
             ("yarn-site.xml", "<include href='gone.xml'><fallback>[b|yes]</fallback></include>"),
-            ("overlay/extra.xml", "<include href='gone.xml'><fallback/></include><include/>[c|1]"),
+            ("hdfs-site.xml", "<include href='gone.xml'><fallback/></include><include/>[c|1]"),
             ("one.xml", "[d|1]"),
         ]),
     ]
@@ -98,8 +92,7 @@ fn bad_files() -> Vec<Files> {
 /// What `PrintSettings` prints.
 fn our_settings(folder: &Path) -> Result<String, ConfigError> {
     let properties = BTreeMap::from([("both".to_owned(), "property".to_owned())]);
-    let mut conf = Configuration::for_container(folder.to_str().unwrap(), properties)?;
-    conf.overlay_file(folder.join("overlay/extra.xml"))?;
+    let conf = Configuration::for_container(folder.to_str().unwrap(), properties)?;
     let pairs = conf.keys().map(|key| Ok(format!("{key}={}", conf.get(key)?.unwrap())));
     let pairs = pairs.collect::<Result<Vec<_>, ConfigError>>()?;
     Ok(format!("{{{}}}", pairs.join(", ").replace('\n', "\\n")))

@@ -49,10 +49,8 @@ impl<'a> Application<'a> {
     }
 
     fn client_with(&self, settings: &[(&str, &str)]) -> ResourceManager {
-        let mut conf = Configuration::default();
-        for file in ["core-site.xml", "yarn-site.xml"] {
-            conf.overlay_file(self.cluster.conf_dir(None).join(file)).unwrap();
-        }
+        let class_path = self.cluster.conf_dir(None).display().to_string();
+        let mut conf = Configuration::for_container(&class_path, Default::default()).unwrap();
         settings.iter().for_each(|(key, value)| conf.set(key, *value));
         let credentials = Credentials::read_file(self.dir.join("tokens")).unwrap();
         ResourceManager::new(&conf, credentials.token_of_kind(RM_TOKEN_KIND).unwrap().clone())

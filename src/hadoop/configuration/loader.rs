@@ -20,14 +20,12 @@ pub struct Property {
 
 pub struct Loader<'a> {
     class_path_directories: &'a [PathBuf],
-    /// Where a relative include is looked for after the class path, however deeply it is nested.
-    base: PathBuf,
     reader: Reader,
 }
 
 impl<'a> Loader<'a> {
     pub fn new(class_path_directories: &'a [PathBuf]) -> Self {
-        Self { class_path_directories, base: PathBuf::new(), reader: Reader::default() }
+        Self { class_path_directories, reader: Reader::default() }
     }
 
     /// The properties of the first file of this name on the class path, if there is one.
@@ -35,16 +33,6 @@ impl<'a> Loader<'a> {
         let mut properties = Vec::new();
         if let Some(path) = find(self.class_path_directories, Path::new(name)) {
             self.load(&path, 0, &mut properties)?;
-        }
-        Ok(properties)
-    }
-
-    /// The properties of this file, if it exists.
-    pub fn file(mut self, path: &Path) -> Result<Vec<Property>, ConfigError> {
-        let mut properties = Vec::new();
-        if path.exists() {
-            self.base = path.with_file_name("");
-            self.load(path, 0, &mut properties)?;
         }
         Ok(properties)
     }
@@ -67,7 +55,9 @@ impl<'a> Loader<'a> {
                     }
                     ("include", Some(href)) => {
                         let file = local_path(href).map_err(refuse)?;
-                        let directories = self.class_path_directories.iter().chain([&self.base]);
+                        // After the class path comes the working directory, at any depth.
+                        let here = PathBuf::new();
+                        let directories = self.class_path_directories.iter().chain([&here]);
                         match (find(directories, &file), child(node, "fallback")) {
                             (Some(file), _) => self.load(&file, depth + 1, into)?,
                             (None, Some(fallback)) => unvisited.push(fallback),

@@ -7,7 +7,7 @@ mod tests;
 mod variables;
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::{fmt, io};
 
@@ -75,7 +75,7 @@ impl Configuration {
     /// Spark's own ApplicationMaster uses one configuration for YARN, racks and staging alike:
     /// this, then [`set_from_class_path`](Self::set_from_class_path) for `hive-site.xml`, then
     /// [`set`](Self::set) for each `spark.hadoop.*`. Only its drivers and executors add the
-    /// submitting host's settings, as [`overlay_file`](Self::overlay_file) does.
+    /// submitting host's merged settings, so those never override what a node says of its cluster.
     pub fn for_container(
         class_path: &str,
         system_properties: BTreeMap<String, String>,
@@ -104,14 +104,6 @@ impl Configuration {
             configuration.set(key, value);
         }
         configuration
-    }
-
-    /// Adds a file's settings, except for keys that are `final` or were [`set`](Self::set).
-    /// As in Hadoop, a file that does not exist adds nothing.
-    pub fn overlay_file(&mut self, path: impl AsRef<Path>) -> Result<(), ConfigError> {
-        let properties = Loader::new(&self.class_path_directories).file(path.as_ref())?;
-        self.overlay(properties);
-        Ok(())
     }
 
     /// [`set`](Self::set)s everything in the first file of this name on the class path, if any.

@@ -48,22 +48,20 @@ fn each_site_file_comes_from_the_first_directory_that_has_it() {
 }
 
 #[test]
-fn an_overlay_respects_final_and_set_keys() {
+fn a_later_file_respects_final_keys_and_set_does_not() {
     let node = "<property><name>fixed</name><value>node</value><final>true</final></property>\
         <property name='forced' value='node' final='true'/><property name='open' value='node'/>\
         <property name='kept' value='node'/>";
     let client = ["fixed", "open", "forced"].map(|key| property(key, "client")).concat();
     let root = directory(&[
         ("core-site.xml", &site(node)),
-        ("client.xml", &site(&(client + &property("kept", "")))),
+        ("yarn-site.xml", &site(&(client + &property("kept", "")))),
     ]);
     let mut configuration = load(&root).unwrap();
     configuration.set("forced", "user");
-    configuration.overlay_file(root.path().join("client.xml")).unwrap();
-    configuration.overlay_file(root.path().join("absent.xml")).unwrap();
     let values = ["fixed", "open", "forced", "kept"].map(|key| value(&configuration, key));
     assert_eq!(values, ["node", "client", "user", "node"]);
-    configuration.set_from_class_path("client.xml").unwrap();
+    configuration.set_from_class_path("yarn-site.xml").unwrap();
     assert_eq!(value(&configuration, "fixed"), "client");
 }
 
