@@ -86,24 +86,31 @@ impl Hadoop {
 
     /// The folder that holds Hadoop's jars and those that they need.
     pub fn jars(&self) -> PathBuf {
-        let pom = source_path("assets/pom.xml");
-        let artifacts = cache::fingerprint(fs::read(&pom).expect("reading pom.xml"));
-        let name = format!("hadoop-{}-{artifacts}", self.version);
-        must(cache::entry(&name, |dir| self.fetch(&pom, dir)))
+        let version = format!("-Dhadoop.version={}", self.version);
+        maven_jars(&format!("hadoop-{}", self.version), "assets/pom.xml", &[&version])
     }
+}
 
-    fn fetch(&self, pom: &Path, dir: &Path) -> Result<()> {
+pub(crate) fn kdc_jars() -> PathBuf {
+    maven_jars("kdc", "assets/kdc-pom.xml", &[])
+}
+
+/// A folder with all that a POM depends on.
+fn maven_jars(name: &str, pom: &str, options: &[&str]) -> PathBuf {
+    let pom = source_path(pom);
+    let artifacts = cache::fingerprint(fs::read(&pom).expect("reading a POM"));
+    must(cache::entry(&format!("{name}-{artifacts}"), |dir| {
         tools::require_all()?;
-        eprintln!("Fetching Hadoop {} with Maven", self.version);
+        eprintln!("Fetching {name} with Maven");
         output_of(
             Command::new("mvn")
                 .args(["--batch-mode", "--quiet", "--file"])
-                .arg(pom)
+                .arg(&pom)
                 .arg("org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies")
                 .arg("-DincludeScope=runtime")
-                .arg(format!("-Dhadoop.version={}", self.version))
+                .args(options)
                 .arg(format!("-DoutputDirectory={}", dir.display())),
         )?;
         Ok(())
-    }
+    }))
 }

@@ -15,6 +15,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 
+use crate::distribution::kdc_jars;
 use crate::tools::{self, jdk, output_of};
 use crate::{Hadoop, Spark, cache, must, source_path};
 
@@ -22,6 +23,7 @@ use crate::{Hadoop, Spark, cache, must, source_path};
 #[derive(Clone, Debug)]
 pub enum Jars {
     Jdk,
+    Kdc,
     Hadoop(Hadoop),
     Spark(Spark),
 }
@@ -31,6 +33,7 @@ impl Jars {
     pub fn sources(&self) -> PathBuf {
         source_path(match self {
             Self::Jdk => "java/jdk",
+            Self::Kdc => "java/kdc",
             Self::Hadoop(_) => "java/hadoop",
             Self::Spark(_) => "java/spark",
         })
@@ -39,6 +42,7 @@ impl Jars {
     pub fn class_path(&self) -> String {
         match self {
             Self::Jdk => String::new(),
+            Self::Kdc => format!("{}/*", kdc_jars().display()),
             Self::Hadoop(hadoop) => format!("{}/*", hadoop.jars().display()),
             Self::Spark(spark) => format!("{}/*", spark.jars().display()),
         }

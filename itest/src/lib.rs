@@ -23,7 +23,7 @@ mod wait;
 use std::path::{Path, PathBuf};
 
 pub use app::{Am, App, Container, DeployMode, Launch, Outcome, ScriptExecutor, Submission};
-pub use cluster::{Attempt, Cluster, ClusterSpec, Daemon, Port, Report, Tuning};
+pub use cluster::{Attempt, Cluster, ClusterSpec, Daemon, Login, Port, Report, Tuning};
 pub use distribution::{Hadoop, Spark};
 pub use java::{Jars, JavaProgram};
 pub use nix::sys::signal::Signal;

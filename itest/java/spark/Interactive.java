@@ -1,16 +1,23 @@
 import java.io.BufferedReader;
 import java.io.File;
 import java.io.FileInputStream;
+import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
 import java.nio.charset.StandardCharsets;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeSet;
+import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListSet;
 import java.util.stream.Collectors;
+import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.security.UserGroupInformation;
 import org.apache.spark.SparkConf;
 import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.deploy.SparkHadoopUtil;
 import org.apache.spark.scheduler.SparkListener;
 import org.apache.spark.scheduler.SparkListenerExecutorAdded;
 import org.apache.spark.scheduler.SparkListenerExecutorRemoved;
@@ -78,6 +85,8 @@ public final class Interactive {
         return LOSS_REASONS.getOrDefault(argument, "");
       case "shuffle":
         return sumsByRemainder(spark, Integer.parseInt(argument));
+      case "identity":
+        return Jobs.numbers(spark, 1, 1).map(number -> identity()).collect().get(0);
       case "hold":
         String[] countAndFile = argument.split(" ", 2);
         holdTasks(spark, Integer.parseInt(countAndFile[0]), countAndFile[1]);
@@ -113,6 +122,17 @@ public final class Interactive {
         .sorted((a, b) -> a._1() - b._1())
         .map(Tuple2::_2)
         .collect(Collectors.toList());
+  }
+
+  /** Who owns what this process creates in HDFS, and the kinds of the tokens that it holds. */
+  private static String identity() throws IOException {
+    FileSystem files = FileSystem.get(SparkHadoopUtil.get().conf());
+    Path folder = new Path(UUID.randomUUID().toString());
+    files.mkdirs(folder);
+    Set<String> kinds = UserGroupInformation.getCurrentUser().getTokens().stream()
+        .map(token -> token.getKind().toString())
+        .collect(Collectors.toCollection(TreeSet::new));
+    return files.getFileStatus(folder).getOwner() + " " + kinds;
   }
 
   /** Starts tasks that each keep a core until the file exists. */

@@ -7,7 +7,7 @@ use itest::tools::output_of;
 use itest::{Hadoop, Jars, Spark};
 
 fn main() -> Result<()> {
-    let libraries = [Jars::Hadoop(Hadoop::default()), Jars::Jdk];
+    let libraries = [Jars::Hadoop(Hadoop::default()), Jars::Jdk, Jars::Kdc];
     for jars in libraries.into_iter().chain(Spark::both().map(Jars::Spark)) {
         let class_path = jars.class_path();
         let Ok(folder) = fs::read_dir(jars.sources()) else { continue };

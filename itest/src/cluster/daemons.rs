@@ -124,15 +124,18 @@ impl Cluster {
     pub(super) fn common_environment(&self, daemon: Option<Daemon>) -> BTreeMap<String, String> {
         let conf = self.conf_dir(daemon).display().to_string();
         let hosts = self.dir.join("hosts");
+        let options = jvm::tool_options(self.spec.tuning, &hosts) + &self.kerberos_jvm_options();
         [
             ("JAVA_HOME", tools::java_home().display().to_string()),
-            ("JAVA_TOOL_OPTIONS", jvm::tool_options(self.spec.tuning, &hosts)),
+            ("JAVA_TOOL_OPTIONS", options),
             ("HADOOP_CONF_DIR", conf.clone()),
             ("YARN_CONF_DIR", conf),
             ("SPARK_LOCAL_IP", "127.0.0.1".into()),
         ]
         .map(|(name, value)| (name.to_owned(), value))
-        .into()
+        .into_iter()
+        .chain(self.ticket_cache(daemon))
+        .collect()
     }
 
     /// The HDFS daemons insist on folders for their web pages, which the jars lack.
@@ -163,7 +166,8 @@ impl Cluster {
         let mut class_path = vec![self.spec.hadoop.jars().join("*")];
         class_path.extend_from_slice(more_jars);
         class_path.extend([self.conf_dir(daemon), self.dir.join("web")]);
-        let log_settings = source_path("assets/log4j.properties");
+        let variant = if self.spec.kerberos { "-kerberos" } else { "" };
+        let log_settings = source_path(&format!("assets/log4j{variant}.properties"));
         let mut java = jdk("java");
         java.envs(self.common_environment(daemon))
             .args(["-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"])

@@ -2,6 +2,7 @@
 
 mod admin;
 mod daemons;
+mod kerberos;
 mod ports;
 mod rest;
 mod site;
@@ -15,6 +16,7 @@ use std::sync::OnceLock;
 use anyhow::Result;
 use parking_lot::Mutex;
 
+pub use kerberos::Login;
 pub use ports::Port;
 use ports::Ports;
 pub use rest::{Attempt, Report};
@@ -28,6 +30,7 @@ pub struct Cluster {
     /// Every run of each daemon, since a dead NodeManager's keeper still holds its containers.
     /// First, so that they end before the ports are given up.
     processes: Mutex<BTreeMap<Daemon, Vec<Process>>>,
+    kdc: Option<Process>,
     active_rm: Mutex<usize>,
     spec: ClusterSpec,
     dir: PathBuf,
@@ -98,14 +101,16 @@ impl Cluster {
 
     fn start(spec: ClusterSpec) -> Result<Self> {
         tools::require_all()?;
-        let cluster = Self {
+        let mut cluster = Self {
             processes: Mutex::default(),
+            kdc: None,
             active_rm: Mutex::new(0),
             spec,
             dir: scratch_dir("cluster"),
             ports: Ports::reserve()?,
         };
         cluster.write_files()?;
+        cluster.kdc = cluster.spec.kerberos.then(|| cluster.start_kdc()).transpose()?;
         for daemon in cluster.spec.daemons() {
             cluster.spawn(daemon)?;
         }
@@ -118,6 +123,9 @@ impl Cluster {
         wait_until("the ResourceManager to schedule on all nodes", || {
             cluster.rm_json("metrics")["clusterMetrics"]["activeNodes"] == cluster.spec.nodes
         });
+        if cluster.kdc.is_some() {
+            cluster.open_home_folders()?;
+        }
         cluster.archive_classes()?;
         Ok(cluster)
     }

@@ -69,6 +69,9 @@ impl Cluster {
         }
         self.add_hdfs(&mut site);
         self.add_resource_managers(&mut site);
+        if self.spec.kerberos {
+            site.0.extend(self.kerberos_settings());
+        }
         match daemon {
             Some(Daemon::NodeManager(index)) => self.add_node(&mut site, index),
             Some(Daemon::ResourceManager(index)) if self.spec.resource_managers > 1 => {

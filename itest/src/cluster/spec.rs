@@ -43,6 +43,7 @@ pub struct ClusterSpec {
     pub(super) nodes: usize,
     pub(super) resource_managers: usize,
     pub(super) recovery: bool,
+    pub(super) kerberos: bool,
     pub(super) helpers: Vec<String>,
     pub(super) settings: Vec<Scoped>,
     pub(super) environment: Vec<Scoped>,
@@ -56,6 +57,7 @@ impl Default for ClusterSpec {
             nodes: 3,
             resource_managers: 1,
             recovery: false,
+            kerberos: false,
             helpers: vec![
                 "FormattedNameNode".into(),
                 "RecordingService".into(),
