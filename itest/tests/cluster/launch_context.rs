@@ -32,7 +32,7 @@ fn awkward_commands_and_files_match_stocks(spark: &Spark) {
             ("spark.executor.extraLibraryPath", "/lib one:$JAVA_HOME/\"two\""),
             ("spark.executor.limitActiveProcessorCount.enabled", "true"),
             ("spark.yarn.executor.oomKill.enabled", "false"),
-            ("spark.executorEnv.ODD", "a b=c,${spark.test.value}"),
+            ("spark.executorEnv.ODD", "a b=c,${HOME},{{USER}}"),
             ("spark.executorEnv.EMPTY", ""),
             ("spark.executorEnv.SPARKLE", "from the settings"),
             ("spark.yarn.appMasterEnv.SPARKLE", "from the master"),

@@ -3,6 +3,7 @@
 mod child;
 mod output;
 mod verdict;
+mod watchdog;
 
 use std::future::pending;
 use std::pin::pin;
@@ -44,6 +45,7 @@ pub(super) async fn run(
     reader.finish().map_err(bad_input)?;
 
     // All of this happens while the JVM boots.
+    watchdog::start().map_err(|cause| mishap(format_args!("cannot run bash: {cause}")))?;
     let jars = Arc::new(SparkJars::find(&attempt.container.class_path).map_err(mishap)?);
     let properties = driver_properties(attempt, &jars).await?;
     driver.begin(&properties).await;
