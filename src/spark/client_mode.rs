@@ -46,9 +46,8 @@ pub(super) async fn run(
     link.register_cluster_manager();
     let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
     link.announce_process(now.as_millis() as i64, &container.node_http_address(), cores, &log_urls);
-    if !driver_awaits_executors {
-        // This driver starts its UI as soon as we register with YARN, and dies if it is adding our
-        // filter just then. Any answer shows that it has dealt with all that we sent before.
+    if races_with_us(jars.version(), driver_awaits_executors) {
+        // Any answer shows that the driver has dealt with all that we sent before.
         link.last_executor_id().await.map_err(mishap)?;
     }
 
@@ -59,6 +58,15 @@ pub(super) async fn run(
         outcome = supply.allocation.run(rm, last_executor) => return Err(outcome),
     };
     judge(parting, &format!("{host}:{port}"), silence_is_failure)
+}
+
+/// Whether the driver could trip over the messages above once YARN shows it that we have registered.
+///
+/// Spark 4 dies if it starts its UI's handlers while it adds our filter; Spark 3's Jetty bears that.
+/// From 4.3 on it starts them after its wait for executors, which we launch only once it has the
+/// filter. And a driver that waits for none may even stop before it knows of us.
+fn races_with_us(spark_version: (u32, u32), awaits_executors: bool) -> bool {
+    !awaits_executors || ((4, 0)..(4, 3)).contains(&spark_version)
 }
 
 /// With the driver gone, another attempt would have nothing to do.
