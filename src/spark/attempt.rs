@@ -13,6 +13,7 @@ use super::cluster_mode::{self, ChildDriver};
 use super::conf::SparkConf;
 use super::container::Container;
 use super::settings::{self, EndingSettings};
+use super::unsupported::Survey;
 use super::{client_mode, ending};
 use crate::hadoop::{Configuration, Credentials};
 use crate::master::{Outcome, Retry, exit_code};
@@ -54,6 +55,7 @@ async fn conduct(words: &[OsString]) -> Result<i32, Box<dyn Error>> {
     let mut driver = None;
     let work = async {
         reader.finish().map_err(bad_input)?;
+        attempt.survey(&attempt.conf).check().map_err(bad_input)?;
         match &attempt.command.mode {
             Mode::Client { driver_host, driver_port } => {
                 client_mode::run(&attempt, &mut rm, driver_host, *driver_port).await
@@ -122,6 +124,8 @@ impl Attempt {
         let mut hadoop = Configuration::for_container(&container.class_path, properties)?;
         hadoop.set_from_class_path("hive-site.xml")?;
         conf.with_prefix("spark.hadoop.").for_each(|(key, value)| hadoop.set(key, value));
+        conf.with_prefix("spark.hive.")
+            .for_each(|(key, value)| hadoop.set(format!("hive.{key}"), value));
 
         let mut credentials = Credentials::read_file(&container.token_file)?;
         let token = credentials.token_of_kind(RM_TOKEN_KIND).cloned();
@@ -142,6 +146,10 @@ impl Attempt {
 
     pub fn number(&self) -> u32 {
         self.container.id.attempt.unsigned_abs()
+    }
+
+    pub fn survey<'a>(&'a self, spark: &'a SparkConf) -> Survey<'a> {
+        Survey { spark, hadoop: &self.hadoop, is_client_mode: self.command.mode != Mode::Cluster }
     }
 
     pub fn set_history_url(&self, conf: &SparkConf) {

@@ -16,5 +16,6 @@ mod settings;
 mod shim;
 mod supply;
 pub mod switch;
+pub mod unsupported;
 
 pub use attempt::run;

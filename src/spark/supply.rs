@@ -16,6 +16,7 @@ use super::profiles::Profiles;
 use super::rpc::{LinkSecurity, LinkSettings};
 use super::settings;
 use super::shim::AnyStaging;
+use super::unsupported::Survey;
 use crate::allocator::{self, Allocator, Demand, Event, ExecutorId, Locality, Target};
 use crate::master::{self, MasterEnd, Outcome, exit_code};
 use crate::yarn::ResourceManager;
@@ -29,11 +30,12 @@ const SECRET_ALIAS: &str = "sparkCookie";
 pub(super) struct Supply<'a> {
     pub link: LinkSettings,
     pub conversation: Conversation<'a>,
-    pub allocation: Allocation,
+    pub allocation: Allocation<'a>,
 }
 
 /// The side that faces YARN.
-pub(super) struct Allocation {
+pub(super) struct Allocation<'a> {
+    survey: Survey<'a>,
     host: String,
     tracking_url: String,
     settings: allocator::Settings,
@@ -54,7 +56,7 @@ impl<'a> Supply<'a> {
     pub fn plan(
         attempt: &'a Attempt,
         jars: &SparkJars,
-        conf: &SparkConf,
+        conf: &'a SparkConf,
         driver: DriverAddress<'_>,
     ) -> Result<Self, Outcome> {
         let Attempt { container, hadoop, .. } = attempt;
@@ -92,6 +94,7 @@ impl<'a> Supply<'a> {
             .then(|| attempt.history_url.borrow().clone());
         let expiry = settings::master_expiry(hadoop).map_err(bad_input)?;
         let allocation = Allocation {
+            survey: attempt.survey(conf),
             host: container.node_host.clone(),
             tracking_url: driver.ui.map(Into::into).or(history_url).unwrap_or_default(),
             settings: settings::allocator_settings(&submitted, &live, expiry),
@@ -105,18 +108,23 @@ impl<'a> Supply<'a> {
     }
 }
 
-impl Allocation {
+impl Allocation<'_> {
     /// Registers, and then allocates for as long as that can go on.
     pub async fn run(self, rm: &mut ResourceManager, last_executor: ExecutorId) -> Outcome {
         let registration = match rm.register(&self.host, &self.tracking_url).await {
             Ok(registration) => registration,
-            // Unregistering would fail in the same way.
-            Err(cause) => return Outcome::ended_by_yarn(exit_code::CANNOT_RUN, cause),
+            Err(cause) => {
+                // A warning may hold the reason.
+                self.survey.warn().await;
+                // Unregistering would fail in the same way.
+                return Outcome::ended_by_yarn(exit_code::CANNOT_RUN, cause);
+            }
         };
         info!("Registered with the ResourceManager in queue {}", registration.queue);
         let now = Instant::now().into_std();
         let allocator = Allocator::new(self.settings, registration, last_executor, now);
-        master::run(rm, allocator, self.racks, self.launch_slots, self.driver).await
+        let allocation = master::run(rm, allocator, self.racks, self.launch_slots, self.driver);
+        tokio::join!(allocation, self.survey.warn()).0
     }
 }
 

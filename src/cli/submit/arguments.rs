@@ -57,6 +57,10 @@ impl SubmitArguments {
         })
     }
 
+    pub(super) fn deploy_mode(&self) -> Option<&str> {
+        self.values(&["--deploy-mode"]).last()?.to_str()
+    }
+
     /// The files that Spark will read. A later one wins.
     pub(super) fn properties_files(&self, defaults: Option<PathBuf>) -> Vec<PathBuf> {
         let chosen = self.values(&["--properties-file"]).last();

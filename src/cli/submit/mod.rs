@@ -13,6 +13,7 @@ use url::Url;
 use super::site::{self, Site, inherited_file};
 use crate::spark::conf::SparkConf;
 use crate::spark::switch::{self, Delivery};
+use crate::spark::unsupported;
 use arguments::SubmitArguments;
 
 pub(super) fn run(words: Vec<OsString>) -> Result<ExitCode, Box<dyn Error>> {
@@ -24,6 +25,7 @@ pub(super) fn run(words: Vec<OsString>) -> Result<ExitCode, Box<dyn Error>> {
         let conf = SparkConf::from_pairs(from_files.into_iter().chain(arguments.settings()));
         // Spark reports bad settings itself.
         let hadoop = site.hadoop(&conf).ok();
+        unsupported::check_submission(&conf, hadoop.as_ref(), arguments.deploy_mode())?;
         let settings = switch::on(&conf, hadoop.as_ref(), from_this_host()?);
         let settings = settings.into_iter().map(|(key, value)| format!("{key}={value}"));
         command.args(arguments.with_settings(settings.collect()));
