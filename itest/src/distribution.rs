@@ -49,6 +49,16 @@ impl Spark {
         self.home().join("jars")
     }
 
+    /// The version of the Hadoop client among Spark's jars.
+    pub fn hadoop_version(&self) -> String {
+        let version = |jar: fs::DirEntry| {
+            let name = jar.file_name().into_string().ok()?;
+            Some(name.strip_prefix("hadoop-client-api-")?.strip_suffix(".jar")?.to_owned())
+        };
+        let jars = fs::read_dir(self.jars()).expect("listing Spark's jars");
+        jars.flatten().find_map(version).expect("Spark has no Hadoop client")
+    }
+
     fn fetch(&self, dir: &Path) -> Result<()> {
         tools::require_all()?;
         eprintln!("Fetching Spark {} with pip", self.version);
@@ -96,7 +106,7 @@ pub(crate) fn kdc_jars() -> PathBuf {
 }
 
 /// A folder with all that a POM depends on.
-fn maven_jars(name: &str, pom: &str, options: &[&str]) -> PathBuf {
+pub(crate) fn maven_jars(name: &str, pom: &str, options: &[&str]) -> PathBuf {
     let pom = source_path(pom);
     let artifacts = cache::fingerprint(fs::read(&pom).expect("reading a POM"));
     must(cache::entry(&format!("{name}-{artifacts}"), |dir| {

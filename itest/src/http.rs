@@ -47,6 +47,12 @@ pub fn put_json(url: &str, body: &Value) -> Result<()> {
     Ok(())
 }
 
+pub fn put_empty(url: &str) -> Result<()> {
+    let response = AGENT.put(url).send_empty()?;
+    ensure!(response.status().is_success(), "PUT {url} gave {}", response.status());
+    Ok(())
+}
+
 /// Returns the body of the response.
 pub fn post_json(url: &str, body: &Value) -> Result<String> {
     let mut response = AGENT.post(url).content_type("application/json").send(body.to_string())?;

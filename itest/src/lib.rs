@@ -16,6 +16,7 @@ mod process;
 mod procfs;
 mod product;
 mod r;
+mod s3;
 mod scratch;
 pub mod tools;
 mod wait;
@@ -31,6 +32,7 @@ pub use process::Process;
 pub use procfs::Descendant;
 pub use product::{Profile, yarnmaster};
 pub use r::{RInstallation, r_installation};
+pub use s3::{S3Server, s3a_jars};
 pub use scratch::scratch_dir;
 pub use wait::{wait_for, wait_until};
 

@@ -72,6 +72,11 @@ impl App<'_> {
         outcome
     }
 
+    /// How many JVMs yarnmaster says that it has started for the staging file system.
+    pub fn staging_jvms(&self) -> usize {
+        self.am_log().matches("Starting a JVM to ").count()
+    }
+
     #[track_caller]
     fn check_am(&self) {
         let log = self.am_log();
@@ -82,7 +87,8 @@ impl App<'_> {
                 assert!(!log.contains(STOCK_LOGGER), "Spark's AM ran");
                 assert!(!log.contains("panicked at"), "yarnmaster panicked");
                 let is_driver = self.mode == DeployMode::Cluster;
-                assert!(is_driver || !log.contains(JVM_GREETING), "a JVM ran as the AM");
+                let jvms = log.matches(JVM_GREETING).count();
+                assert!(is_driver || jvms <= self.staging_jvms(), "a JVM ran as the AM");
             }
         }
     }

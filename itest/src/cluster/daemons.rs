@@ -165,6 +165,8 @@ impl Cluster {
     fn java(&self, daemon: Option<Daemon>, more_jars: &[PathBuf]) -> Command {
         let mut class_path = vec![self.spec.hadoop.jars().join("*")];
         class_path.extend_from_slice(more_jars);
+        let folders = self.spec.jar_folders.iter().filter(|(owner, _)| Some(*owner) == daemon);
+        class_path.extend(folders.map(|(_, folder)| folder.join("*")));
         class_path.extend([self.conf_dir(daemon), self.dir.join("web")]);
         let variant = if self.spec.kerberos { "-kerberos" } else { "" };
         let log_settings = source_path(&format!("assets/log4j{variant}.properties"));

@@ -1,6 +1,7 @@
 //! What a cluster is made of.
 
 use std::fmt;
+use std::path::PathBuf;
 
 use super::Cluster;
 use crate::Hadoop;
@@ -45,6 +46,7 @@ pub struct ClusterSpec {
     pub(super) recovery: bool,
     pub(super) kerberos: bool,
     pub(super) helpers: Vec<String>,
+    pub(super) jar_folders: Vec<(Daemon, PathBuf)>,
     pub(super) settings: Vec<Scoped>,
     pub(super) environment: Vec<Scoped>,
 }
@@ -63,6 +65,7 @@ impl Default for ClusterSpec {
                 "RecordingService".into(),
                 "RecordingListener".into(),
             ],
+            jar_folders: Vec::new(),
             settings: Vec::new(),
             environment: Vec::new(),
         }
@@ -95,6 +98,12 @@ impl ClusterSpec {
     /// Puts `java/hadoop/{class}.java` on the daemons' class path, for a setting to name.
     pub fn helper(mut self, class: &str) -> Self {
         self.helpers.push(class.into());
+        self
+    }
+
+    /// Puts the jars in a folder on one daemon's class path.
+    pub fn jars_on(mut self, daemon: Daemon, folder: PathBuf) -> Self {
+        self.jar_folders.push((daemon, folder));
         self
     }
 

@@ -22,6 +22,7 @@ mod service_data;
 mod small_container;
 mod spark_retries;
 mod staging;
+mod staging_file_systems;
 mod submit;
 mod survival;
 mod web_ui;

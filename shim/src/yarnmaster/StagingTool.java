@@ -45,7 +45,11 @@ public final class StagingTool {
       throws Exception {
     switch (action) {
       case "delete":
-        call(fileSystem, "delete", path, true);
+        // False means either that nothing was there, or that it still is.
+        boolean isDeleted = (Boolean) call(fileSystem, "delete", path, true);
+        if (!isDeleted && (Boolean) call(fileSystem, "exists", path)) {
+          return new Object[] {"failed", "the file system declined"};
+        }
         return new Object[] {"done"};
       case "write":
         // Creating a file would bring back a directory that the client has just deleted.

@@ -13,6 +13,10 @@ const SCHEMES: [(&str, &str); 3] = [
     ("viewfs", "org.apache.hadoop.fs.viewfs.ViewFileSystem"),
 ];
 
+/// Failover classes that take the NameNodes from `dfs.ha.namenodes.*`, as we do.
+const USUAL_FAILOVER: [&str; 3] =
+    ["ConfiguredFailoverProxyProvider", "ObserverReadProxyProvider", "RequestHedgingProxyProvider"];
+
 /// Kinds of ViewFs link that are left to Hadoop's own client.
 const UNSUPPORTED_LINKS: [&str; 3] = ["linkMerge.", "linkNfly", "linkRegex"];
 
@@ -63,7 +67,9 @@ impl HadoopPath {
 
         let class = conf.get(&format!("fs.{scheme}.impl"))?;
         let is_usual = |usual| class.as_deref().is_none_or(|class| class == usual);
-        if !SCHEMES.iter().any(|&(known, usual)| known == scheme && is_usual(usual)) {
+        if !SCHEMES.iter().any(|&(known, usual)| known == scheme && is_usual(usual))
+            || (scheme == "hdfs" && has_custom_failover(authority, conf)?)
+        {
             return Err(StagingError::UnsupportedScheme(scheme.to_owned()));
         }
 
@@ -88,6 +94,12 @@ impl HadoopPath {
         let path = format!("/{}", self.names.join("/"));
         Ok(Location { file_system, path, is_root: self.names.is_empty() })
     }
+}
+
+fn has_custom_failover(name_service: &str, conf: &Configuration) -> Result<bool, StagingError> {
+    let class = conf.get(&format!("dfs.client.failover.proxy.provider.{name_service}"))?;
+    let package = "org.apache.hadoop.hdfs.server.namenode.ha.";
+    Ok(class.is_some_and(|class| !USUAL_FAILOVER.contains(&class.trim_start_matches(package))))
 }
 
 /// The target of the deepest link above a ViewFs path, and the rest of the path below that link.

@@ -38,12 +38,15 @@ fn paths_are_literal_and_resolve_through_the_default_and_mount_tables() {
 fn other_file_systems_are_left_to_java() {
     let mut overloaded = site();
     overloaded.set("fs.hdfs.impl", "org.apache.hadoop.fs.viewfs.ViewFileSystemOverloadScheme");
+    let mut custom = site();
+    custom.set("dfs.client.failover.proxy.provider.main", "site.FindsNameNodesItself");
     for (conf, uri, expected) in [
         (&site(), "abfs://box@account/a", "abfs"),
         (&site(), "viewfs://view/cloud/a", "s3a"),
         (&site(), "viewfs://view/unmounted", "viewfs"),
         (&site(), "viewfs://clever/a", "viewfs"),
         (&overloaded, "hdfs://main/a", "hdfs"),
+        (&custom, "hdfs://main/a", "hdfs"),
     ] {
         let error = Location::resolve(uri, conf).unwrap_err();
         assert!(matches!(&error, StagingError::UnsupportedScheme(s) if s == expected), "{error}");

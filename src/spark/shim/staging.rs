@@ -3,13 +3,22 @@
 use std::io;
 
 use futures::StreamExt;
+use tracing::info;
 
 use super::{Jvm, Message, text};
 use crate::hadoop::{FileStamp, Staging, StagingError, bounded};
 use crate::spark::attempt::Attempt;
 
-const TOOL: [&str; 4] =
-    ["-Xmx128m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "yarnmaster.StagingTool"];
+/// By default a JVM reserves over a gigabyte for classes and code, which YARN's check of virtual
+/// memory counts against the container.
+const TOOL: [&str; 6] = [
+    "-Xmx128m",
+    "-XX:CompressedClassSpaceSize=64m",
+    "-XX:ReservedCodeCacheSize=32m",
+    "-XX:+UseSerialGC",
+    "-XX:TieredStopAtLevel=1",
+    "yarnmaster.StagingTool",
+];
 
 /// Each call uses the attempt's newest credentials.
 pub struct AnyStaging<'a>(pub &'a Attempt);
@@ -57,6 +66,7 @@ impl AnyStaging<'_> {
         if !matches!(native, Err(StagingError::UnsupportedScheme(_))) {
             return native;
         }
+        info!("Starting a JVM to {action} {uri}, which needs Hadoop's Java client");
         let call = async {
             let reply = self.run_tool(action, uri, content).await?;
             decode(reply).ok_or_else(|| io::Error::other("the JVM's reply is malformed"))

@@ -79,18 +79,12 @@ impl<'a> Survey<'a> {
     fn settings_that_show(self, rule: &Rule) -> Vec<String> {
         let mut names = Vec::new();
         for sign in rule.signs {
-            let (pattern, is_harmless): (_, &dyn Fn(&str, &str) -> bool) = match sign {
-                Sign::Setting(pattern, usual) => {
-                    (pattern, &|_, value| usual.iter().any(|it| it.eq_ignore_ascii_case(value)))
-                }
-                Sign::SettingUnless(pattern, test) => (pattern, test),
-                Sign::File(_) | Sign::MetricsFile => continue,
-            };
-            let shows = |(key, value): &(&str, String)| {
-                !value.trim().is_empty() && !is_harmless(key, value.trim())
+            let (Sign::Setting(pattern, _) | Sign::SettingUnless(pattern, _)) = sign else {
+                continue;
             };
             let settings = self.settings(pattern).into_iter();
-            names.extend(settings.filter(shows).map(|(key, _)| key.to_owned()));
+            let showing = settings.filter(|(key, value)| sign.is_shown_by(key, value.trim()));
+            names.extend(showing.map(|(key, _)| key.to_owned()));
         }
         names
     }

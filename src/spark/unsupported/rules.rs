@@ -36,6 +36,17 @@ pub enum Sign {
     MetricsFile,
 }
 
+impl Sign {
+    pub fn is_shown_by(&self, key: &str, value: &str) -> bool {
+        match self {
+            _ if value.is_empty() => false,
+            Setting(_, usual) => !usual.iter().any(|it| it.eq_ignore_ascii_case(value)),
+            SettingUnless(_, is_harmless) => !is_harmless(key, value),
+            File(_) | MetricsFile => false,
+        }
+    }
+}
+
 pub const RULES: &[Rule] = &[
     Rule {
         answer: Refuse,

@@ -1,0 +1,44 @@
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>yarnmaster</groupId>
+  <artifactId>test-s3a</artifactId>
+  <version>0</version>
+  <packaging>pom</packaging>
+  <description>
+    Hadoop's S3 client, with parts of the AWS SDK in place of its bundle of several hundred
+    megabytes. Set hadoop.version with -D, and choose sdk1 for Hadoop 3.3 or sdk2 with -P.
+  </description>
+  <properties>
+    <sdk1.version>1.12.367</sdk1.version>
+    <sdk2.version>2.35.4</sdk2.version>
+  </properties>
+  <dependencies>
+    <dependency>
+      <groupId>org.apache.hadoop</groupId>
+      <artifactId>hadoop-aws</artifactId>
+      <version>${hadoop.version}</version>
+      <exclusions>
+        <exclusion><groupId>com.amazonaws</groupId><artifactId>*</artifactId></exclusion>
+        <exclusion><groupId>software.amazon.awssdk</groupId><artifactId>*</artifactId></exclusion>
+      </exclusions>
+    </dependency>
+  </dependencies>
+  <profiles>
+    <profile>
+      <id>sdk1</id>
+      <dependencies>
+        <dependency><groupId>com.amazonaws</groupId><artifactId>aws-java-sdk-s3</artifactId><version>${sdk1.version}</version></dependency>
+        <dependency><groupId>com.amazonaws</groupId><artifactId>aws-java-sdk-dynamodb</artifactId><version>${sdk1.version}</version></dependency>
+      </dependencies>
+    </profile>
+    <profile>
+      <id>sdk2</id>
+      <dependencies>
+        <dependency><groupId>software.amazon.awssdk</groupId><artifactId>s3-transfer-manager</artifactId><version>${sdk2.version}</version></dependency>
+        <dependency><groupId>software.amazon.awssdk</groupId><artifactId>apache-client</artifactId><version>${sdk2.version}</version></dependency>
+        <dependency><groupId>software.amazon.awssdk</groupId><artifactId>netty-nio-client</artifactId><version>${sdk2.version}</version></dependency>
+        <dependency><groupId>software.amazon.awssdk</groupId><artifactId>sts</artifactId><version>${sdk2.version}</version></dependency>
+      </dependencies>
+    </profile>
+  </profiles>
+</project>
