@@ -17,6 +17,15 @@ pub struct Sample {
     pub cpu_ms: f64,
     pub accepted_to_executor_ms: f64,
     pub submit_to_job_done_ms: f64,
+    pub first_request: Option<FirstRequest>,
+}
+
+/// From yarnmaster's own log in cluster mode. Spark's AM logs only whole seconds.
+#[derive(Debug)]
+pub struct FirstRequest {
+    pub after_context_ms: f64,
+    /// All that asking before the SparkContext exists could win.
+    pub until_granted_ms: f64,
 }
 
 pub fn start_cluster() -> Cluster {
@@ -51,6 +60,23 @@ pub fn run(cluster: &Cluster, spark: &Spark, am: Am, mode: DeployMode) -> Result
         cpu_ms: cpu_ms(&am_container),
         accepted_to_executor_ms: between(accepted, first_executor),
         submit_to_job_done_ms: between(submitted, job_done),
+        first_request: first_request(&am_container.stderr()),
+    })
+}
+
+fn first_request(am_log: &str) -> Option<FirstRequest> {
+    let line = |text| am_log.lines().find(|line| line.contains(text));
+    let logged_at = |line: &str| {
+        let clock = line.split(['T', 'Z']).nth(1)?.split(':');
+        let parts = clock.zip([3_600_000.0, 60_000.0, 1000.0]);
+        parts.map(|(part, unit)| Some(part.parse::<f64>().ok()? * unit)).sum::<Option<f64>>()
+    };
+    let context = line("The program created its SparkContext")?;
+    let age_ms: f64 = context.strip_suffix(" ms ago")?.rsplit(' ').next()?.parse().ok()?;
+    let requested = logged_at(line("Will request")?)?;
+    Some(FirstRequest {
+        after_context_ms: age_ms + between(logged_at(context)?, requested),
+        until_granted_ms: between(requested, logged_at(line("for executor with ID 2 ")?)?),
     })
 }
 

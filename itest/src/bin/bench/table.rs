@@ -20,6 +20,13 @@ pub fn print(ours: &[Sample], stock: &[Sample]) {
         let [ours, stock] = [ours, stock].map(|samples| Spread::of(samples.iter().map(value)));
         println!("| {name} | {stock} | {ours} | {:.2} |", stock.median / ours.median);
     }
+    let requests: Vec<_> = ours.iter().filter_map(|sample| sample.first_request.as_ref()).collect();
+    if !requests.is_empty() {
+        let sent = Spread::of(requests.iter().map(|request| request.after_context_ms));
+        let granted = Spread::of(requests.iter().map(|request| request.until_granted_ms));
+        println!("| SparkContext to first request (ms) | | {sent} | |");
+        println!("| First request to both executors granted (ms) | | {granted} | |");
+    }
 }
 
 struct Spread {
