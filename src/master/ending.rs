@@ -19,6 +19,9 @@ pub struct Attempts {
     /// This attempt's, from 1.
     pub number: u32,
     pub limit: u32,
+    /// Whether the application itself asked for a single attempt. A `limit` of one that comes from
+    /// the submitter's site files may not be the ResourceManager's.
+    pub is_sole: bool,
     /// How long a failed attempt counts toward the limit; `None` is for ever.
     pub window: Option<Duration>,
     /// When earlier attempts are known to have failed. One that crashed is missing.
@@ -50,11 +53,11 @@ pub async fn finish(
 ) -> Fate {
     let ended = match outcome.retry {
         Retry::UpToYarn => {
-            attempts.limit == 1 || timeout(INQUIRY_LIMIT, was_killed(rm)).await.unwrap_or(false)
+            attempts.is_sole || timeout(INQUIRY_LIMIT, was_killed(rm)).await.unwrap_or(false)
         }
         Retry::IfAttemptsRemain if !attempts.is_last(SystemTime::now()) => false,
         Retry::IfAttemptsRemain | Retry::Never => {
-            unregister(rm, outcome, history_url).await || attempts.limit == 1
+            unregister(rm, outcome, history_url).await || attempts.is_sole
         }
     };
     if ended { Fate::ApplicationEnded } else { Fate::MayRunAgain }
@@ -98,8 +101,14 @@ mod tests {
         let now = SystemTime::now();
         let earlier_failures =
             failed_seconds_ago.iter().map(|&age| now - Duration::from_secs(age)).collect();
-        Attempts { number, limit: 2, window: window.map(Duration::from_secs), earlier_failures }
-            .is_last(now)
+        Attempts {
+            number,
+            limit: 2,
+            is_sole: false,
+            window: window.map(Duration::from_secs),
+            earlier_failures,
+        }
+        .is_last(now)
     }
 
     #[test]

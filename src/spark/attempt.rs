@@ -47,6 +47,8 @@ pub async fn run(words: &[OsString]) -> i32 {
 
 async fn conduct(words: &[OsString]) -> Result<i32, Box<dyn Error>> {
     let mut terminate = signal(SignalKind::terminate())?;
+    // YARN asks for a thread dump with a SIGQUIT to every process in the container.
+    let _ignored = signal(SignalKind::quit())?;
     let (attempt, mut rm) = Attempt::open(words)?;
     let reader = attempt.conf.reader();
     let ending = EndingSettings::read(&reader, &attempt.hadoop, attempt.number())?;
@@ -73,9 +75,9 @@ async fn conduct(words: &[OsString]) -> Result<i32, Box<dyn Error>> {
     };
     // A heartbeat may bring the news of a kill before the SIGTERM does.
     let is_hurried = outcome.retry == Retry::UpToYarn;
-    // Whatever has happened since, a program that succeeded must not run again.
-    if driver.as_ref().is_some_and(ChildDriver::has_succeeded) {
-        outcome = Outcome::success();
+    // Whatever has happened since, a program that had come to its own end decides.
+    if let Some(result) = driver.as_ref().and_then(ChildDriver::own_result) {
+        outcome = result.err().unwrap_or_else(Outcome::success);
     }
 
     let code = outcome.exit_code;

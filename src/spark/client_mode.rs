@@ -55,7 +55,7 @@ pub(super) async fn run(
     let parting = tokio::select! {
         biased;
         parting = supply.conversation.run(&link, incoming, resources) => parting?,
-        outcome = supply.allocation.run(rm, last_executor) => return Err(outcome),
+        outcome = supply.allocation.run(rm, last_executor, || ()) => return Err(outcome),
     };
     judge(parting, &format!("{host}:{port}"), silence_is_failure)
 }

@@ -1,8 +1,9 @@
 //! The end of an attempt: its final message, unregistering, and the staging directory.
 
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
+use tokio::time::timeout;
 use tracing::{error, info, warn};
 
 use super::attempt::Attempt;
@@ -17,6 +18,9 @@ const FAILURES_FILE: &str = "__yarnmaster_failures__.json";
 
 /// For each attempt's part of the final message. YARN keeps only the last 64 KiB of the whole.
 const MAX_CAUSE_BYTES: usize = 24 << 10;
+
+/// How long a success waits for the first attempt's error. Until YARN has it, it may be run again.
+const SUCCESS_DELAY: Duration = Duration::from_secs(5);
 
 #[derive(Default, Serialize, Deserialize)]
 struct EarlierFailures {
@@ -36,7 +40,8 @@ pub(super) async fn end(
     let directory = &attempt.container.staging_directory;
     let failures_file = format!("{directory}/{FAILURES_FILE}");
     let mut failures = if attempt.number() > 1 && outcome.retry != Retry::UpToYarn {
-        EarlierFailures::read(&staging, &failures_file).await
+        let limit = if outcome.is_success() { SUCCESS_DELAY } else { Duration::MAX };
+        timeout(limit, EarlierFailures::read(&staging, &failures_file)).await.unwrap_or_default()
     } else {
         EarlierFailures::default()
     };

@@ -110,7 +110,12 @@ impl<'a> Supply<'a> {
 
 impl Allocation<'_> {
     /// Registers, and then allocates for as long as that can go on.
-    pub async fn run(self, rm: &mut ResourceManager, last_executor: ExecutorId) -> Outcome {
+    pub async fn run(
+        self,
+        rm: &mut ResourceManager,
+        last_executor: ExecutorId,
+        on_registered: impl FnOnce(),
+    ) -> Outcome {
         let registration = match rm.register(&self.host, &self.tracking_url).await {
             Ok(registration) => registration,
             Err(cause) => {
@@ -121,6 +126,7 @@ impl Allocation<'_> {
             }
         };
         info!("Registered with the ResourceManager in queue {}", registration.queue);
+        on_registered();
         let now = Instant::now().into_std();
         let allocator = Allocator::new(self.settings, registration, last_executor, now);
         let allocation = master::run(rm, allocator, self.racks, self.launch_slots, self.driver);

@@ -1,6 +1,7 @@
 import java.io.File;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Scanner;
 import org.apache.spark.SparkConf;
 import org.apache.spark.api.java.JavaSparkContext;
 import scala.Tuple2;
@@ -24,7 +25,7 @@ public final class Configured {
         .set("spark.dynamicAllocation.shuffleTracking.enabled", "true");
     JavaSparkContext spark = new JavaSparkContext(conf);
     System.out.println("arguments " + Arrays.asList(args).subList(2, args.length));
-    System.out.println("loader " + Configured.class.getClassLoader().getClass().getSimpleName());
+    System.out.println("first " + new Scanner(Configured.class.getResourceAsStream("/which"), "UTF-8").next());
     System.out.println("thread " + Thread.currentThread().getName());
     System.err.println("a line on standard error");
     while (!new File(args[0]).exists()) {

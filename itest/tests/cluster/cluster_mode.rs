@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use itest::tools::{jdk, output_of};
 use itest::{
     Cluster, DeployMode, Descendant, Port, Signal, Spark, http, r_installation, source_path,
 };
@@ -14,7 +15,14 @@ fn a_program_runs_by_its_own_settings_through_a_long_pause(spark: &Spark) {
     // Only the redirect matters, so any web server will do for the history server.
     let history = format!("http://127.0.0.1:{}", Cluster::shared().port(Port::NameNodeWeb));
     let awkward = ["", "a b", "it's \"$HOME\"", "--arg", "*;|&<>#"];
+    // A shipped file is on the JVM's own class path, which would come before the user's jars.
+    let which = submission.dir().join("which");
+    fs::write(&which, "user").unwrap();
+    output_of(jdk("jar").args(["cf", "user.jar", "which"]).current_dir(submission.dir())).unwrap();
+    fs::write(&which, "system").unwrap();
     let mut app = submission
+        .option("--files", which)
+        .option("--jars", "user.jar")
         .conf("spark.driver.userClassPathFirst", true)
         .conf("spark.driver.extraLibraryPath", "/native libs")
         .conf("spark.driver.extraJavaOptions", "'-Dodd=a b'")
@@ -26,6 +34,9 @@ fn a_program_runs_by_its_own_settings_through_a_long_pause(spark: &Spark) {
     check_command(master, driver);
     let page = http::get(&format!("{}jobs/", app.report().tracking_url)).unwrap();
     assert!(page.status == 200 && page.body.contains("Spark Jobs"), "{page:?}");
+
+    // YARN sends this to the whole container for a thread dump.
+    master.signal(Signal::SIGQUIT);
 
     // Only a heartbeat can learn of the loss and bring the replacement.
     app.wait_for_driver_log("Registered executor");
@@ -43,7 +54,7 @@ fn a_program_runs_by_its_own_settings_through_a_long_pause(spark: &Spark) {
     let report = app.succeed().report;
     assert_eq!(app.attempts().len(), 1, "System.exit(0) must not run the job again");
     let expected = format!(
-        "arguments [{}]\nloader ChildFirstURLClassLoader\nthread Driver\nresult [(code,10)]\n",
+        "arguments [{}]\nfirst user\nthread Driver\nresult [(code,10)]\n",
         awkward.join(", ")
     );
     assert_eq!(app.driver_stdout(), expected);

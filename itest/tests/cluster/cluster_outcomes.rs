@@ -72,6 +72,21 @@ fn a_program_without_a_context_fails_and_keeps_staging_for_its_retry(spark: &Spa
     assert!(!app.staging_exists());
 }
 
+#[test]
+fn a_master_that_gives_up_lets_the_driver_shut_down_first() {
+    let mut app = submit(&Spark::v3(), 1)
+        .script_executors(itest::ScriptExecutor::Exit(1))
+        .conf("spark.dynamicAllocation.minExecutors", 1)
+        .start_java("Endings", &["wait"]);
+    app.expect_any_errors();
+    let report = app.finish().report;
+    assert_eq!(report.final_status, "FAILED");
+    assert!(report.diagnostics.starts_with("Max number of executor failures"), "{report:#?}");
+    let log = app.am_log();
+    let (before, _) = log.split_once("Final app status: FAILED, exitCode: 11").expect(&log);
+    assert!(before.contains("Successfully stopped SparkContext"), "{log}");
+}
+
 /// SPARK-22876: each attempt outlasts the window, so none is the last although two are allowed.
 #[test]
 fn attempts_go_on_while_the_window_forgets_failures() {

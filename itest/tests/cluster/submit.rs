@@ -14,10 +14,13 @@ fn the_users_files_script_and_defaults_are_kept_behind_a_wrapper_on_the_path() {
     let spark = Spark::v3();
     let submission = Cluster::shared().submit(&spark).script_executors(ScriptExecutor::Sleep);
     let dir = submission.dir().to_owned();
-    fs::write(dir.join("site.txt"), "").unwrap();
+    for name in ["site.txt", "site.zip"] {
+        fs::write(dir.join(name), "").unwrap();
+    }
     fs::write(dir.join("own.sh"), "export SPARK_SET_BY=own.sh\n").unwrap();
     let submission = submission
         .default_conf("spark.yarn.dist.files", "site.txt")
+        .default_conf("spark.yarn.dist.pyFiles", "site.zip")
         .default_conf("spark.yarn.appMasterEnv.BASH_ENV", "own.sh")
         .option("--files", "own.sh")
         .option("--class", "Interactive");
@@ -37,7 +40,7 @@ fn the_users_files_script_and_defaults_are_kept_behind_a_wrapper_on_the_path() {
     assert_eq!(app.ask("ping"), "pong");
     let launch = app.wait_for("the executor to run", || app.executor("1").launch());
     let links: Vec<_> = launch.links.keys().map(String::as_str).collect();
-    assert_eq!(links, ["__spark_conf__", "own.sh", "site.txt"]);
+    assert_eq!(links, ["__spark_conf__", "own.sh", "site.txt", "site.zip"]);
     assert_eq!(launch.environment["SPARK_SET_BY"], "own.sh");
     app.succeed();
 }

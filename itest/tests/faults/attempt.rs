@@ -30,7 +30,13 @@ impl Default for Setup {
             hadoop: vec![("yarn.client.nodemanager-connect.max-wait-ms", "600000".into())],
             allocator: Settings { idle_interval: Duration::from_millis(10), ..Settings::default() },
             launch_slots: 25,
-            attempts: Attempts { number: 1, limit: 2, window: None, earlier_failures: Vec::new() },
+            attempts: Attempts {
+                number: 1,
+                limit: 2,
+                is_sole: false,
+                window: None,
+                earlier_failures: Vec::new(),
+            },
         }
     }
 }

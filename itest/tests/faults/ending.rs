@@ -92,7 +92,7 @@ async fn a_failure_ends_the_application_only_if_yarn_would_not_retry() {
     ] {
         let ago = |hours| SystemTime::now() - Duration::from_secs(3600) * hours;
         let earlier_failures = failed_hours_ago.iter().copied().map(ago).collect();
-        let attempts = Attempts { number, limit: 2, window, earlier_failures };
+        let attempts = Attempts { number, limit: 2, is_sole: false, window, earlier_failures };
         let mut attempt = Setup { attempts, ..Setup::default() }.start(1).await;
         attempt.stop(Outcome::failure(exit_code::EXECUTOR_FAILURES, "why"));
         let may_delete_staging = attempt.end().await.1 == Fate::ApplicationEnded;

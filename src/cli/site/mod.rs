@@ -86,7 +86,7 @@ pub(super) fn settings_in(files: &[PathBuf]) -> Vec<(String, String)> {
 
 /// A path at which the programs that we run find `text`. The file has no name, so it goes with the
 /// last of them and nobody else can change it.
-pub(super) fn inherited_file(text: &str) -> io::Result<PathBuf> {
+fn inherited_file(text: &str) -> io::Result<PathBuf> {
     let mut file = tempfile::tempfile()?;
     file.write_all(text.as_bytes())?;
     let descriptor = fcntl(&file, FcntlArg::F_DUPFD(FIRST_DESCRIPTOR))?;

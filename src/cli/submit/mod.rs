@@ -4,13 +4,19 @@ mod arguments;
 
 use std::error::Error;
 use std::ffi::OsString;
+use std::fs::Permissions;
+use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::{env, io};
 
+use nix::unistd::Uid;
+use tempfile::NamedTempFile;
 use url::Url;
 
-use super::site::{self, Site, inherited_file};
+use super::site::{self, Site};
 use crate::spark::conf::SparkConf;
 use crate::spark::switch::{self, Delivery};
 use crate::spark::unsupported;
@@ -42,6 +48,23 @@ fn from_this_host() -> io::Result<Delivery> {
     };
     Ok(Delivery::Shipped([
         uri(env::current_exe()?, switch::BINARY_LINK)?,
-        uri(inherited_file(switch::SCRIPT)?, switch::SCRIPT_LINK)?,
+        uri(script_file()?, switch::SCRIPT_LINK)?,
     ]))
+}
+
+/// Spark uploads the script long after this process has become `spark-submit`, so it has to stay.
+/// Each user has one, which is replaced whole and never trusted to be there.
+fn script_file() -> io::Result<PathBuf> {
+    let name = format!("yarnmaster-{}-{}.sh", env!("CARGO_PKG_VERSION"), Uid::current());
+    let path = std::path::absolute(env::temp_dir().join(name))?;
+    let write = || {
+        let mut draft = NamedTempFile::new()?;
+        draft.write_all(switch::SCRIPT.as_bytes())?;
+        // A wrapper may run Spark as another user.
+        draft.as_file().set_permissions(Permissions::from_mode(0o644))?;
+        draft.persist(&path).map_err(|failure| failure.error)
+    };
+    let explain = |cause| format!("cannot write {} ({cause}); set TMPDIR", path.display());
+    write().map_err(|cause| io::Error::other(explain(cause)))?;
+    Ok(path)
 }

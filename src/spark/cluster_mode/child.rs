@@ -1,5 +1,6 @@
 //! The driver's JVM, seen from its parent.
 
+use std::process::ExitStatus;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use futures::StreamExt;
@@ -76,7 +77,10 @@ impl ChildDriver {
                     return Progress::Ready(context);
                 },
                 status = self.jvm.process.wait() => break status,
-                Some(()) = OptionFuture::from(overdue) => break self.kill().await,
+                Some(()) = OptionFuture::from(overdue) => {
+                    self.kill().await;
+                    return Progress::Ended(Err(verdict::exit_never_finished(EXIT_ALLOWANCE)));
+                }
             }
         };
         while let Ok(Some(message)) = timeout(DRAIN_LIMIT, self.jvm.reports.next()).await {
@@ -90,8 +94,10 @@ impl ChildDriver {
         )
     }
 
-    pub fn has_succeeded(&self) -> bool {
-        self.has_context && matches!(self.report, Some((Report::Returned, _)))
+    /// The result of a program whose `main` has ended, even if its JVM has not yet.
+    pub fn own_result(&self) -> Option<Result<(), Outcome>> {
+        let (report, _) = self.report.as_ref().filter(|(report, _)| report.is_conclusive())?;
+        Some(verdict::judge(Some(report), ExitStatus::default(), self.has_context, &Output::read()))
     }
 
     /// Ends the JVM if it still runs, letting its shutdown hooks work.
@@ -100,14 +106,13 @@ impl ChildDriver {
         info!("Stopping the driver");
         let _ = kill(Pid::from_raw(id.cast_signed()), Signal::SIGTERM);
         if timeout(STOP_ALLOWANCE, self.jvm.process.wait()).await.is_err() {
-            let _ = self.kill().await;
+            self.kill().await;
         }
     }
 
-    async fn kill(&mut self) -> std::io::Result<std::process::ExitStatus> {
+    async fn kill(&mut self) {
         warn!("Killing the driver, whose shutdown hooks do not finish");
-        self.jvm.process.kill().await?;
-        self.jvm.process.wait().await
+        let _ = self.jvm.process.kill().await;
     }
 
     fn hear(&mut self, message: &Message) -> Option<Context> {

@@ -10,7 +10,7 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use futures::future::maybe_done;
+use futures::future::{FutureExt, join, maybe_done};
 use tokio::net::TcpStream;
 use tokio::sync::Notify;
 use tokio::time::sleep;
@@ -76,9 +76,9 @@ pub(super) async fn run(
     let address = DriverAddress { host, port, ui: ui.as_deref() };
     let supply = Supply::plan(attempt, &jars, &conf, address)?;
 
-    let is_registered = Notify::new();
+    let (with_driver, with_yarn) = (Notify::new(), Notify::new());
     let resources = async {
-        is_registered.notify_one();
+        with_driver.notify_one();
         early_resources.as_mut().await;
         match early_resources.as_mut().take_output() {
             Some(Ok(resources)) => Ok(resources),
@@ -93,9 +93,11 @@ pub(super) async fn run(
         check_context_has_stopped(parting, &supply.link).await
     };
     let program = async {
+        // An attempt that YARN does not accept must not run jobs beside its successor.
+        let mut registered = pin!(join(with_driver.notified(), with_yarn.notified()).fuse());
         loop {
             tokio::select! {
-                () = is_registered.notified() => driver.resume().await,
+                _ = &mut registered => driver.resume().await,
                 progress = driver.progress() => if let Progress::Ended(result) = progress {
                     return result;
                 },
@@ -105,7 +107,7 @@ pub(super) async fn run(
     tokio::select! {
         biased;
         result = program => result,
-        outcome = supply.allocation.run(rm, ExecutorId(0)) => Err(outcome),
+        outcome = supply.allocation.run(rm, ExecutorId(0), || with_yarn.notify_one()) => Err(outcome),
         // A program may go on long after it has stopped its SparkContext.
         Err(outcome) = conversation => Err(outcome),
     }

@@ -46,16 +46,24 @@ impl Output {
             let start = lines[..halt].iter().rposition(|line| line.starts_with("Error"))?;
             return Some(lines[start..halt].join("\n"));
         }
-        let traceback_before =
-            |end: usize| lines[..end].iter().rposition(|line| line.ends_with(TRACEBACK));
+        let heading_before = |end| lines[..end].iter().rposition(|line| *line == TRACEBACK);
         // An error of syntax has no heading.
         let file = || lines.iter().rposition(|line| line.starts_with("  File \""));
-        let mut start = traceback_before(lines.len()).or_else(file)?;
-        while start >= 2 && CHAINED.iter().any(|words| lines[start - 2].starts_with(words)) {
-            let Some(earlier) = traceback_before(start) else { break };
+        let last = heading_before(lines.len()).or_else(file)?;
+        let mut start = last;
+        while lines[start.saturating_sub(3)..start].iter().any(|line| leads_to_traceback(line)) {
+            let Some(earlier) = heading_before(start) else { break };
             start = earlier;
         }
-        Some(lines[start..].join("\n"))
+        // The exception follows its indented frames. Spark's go on for many lines, with Java's trace.
+        let exception = (last + 1..lines.len()).find(|&at| !lines[at].starts_with(' '));
+        let end = exception.filter(|&at| !is_sparks(lines[at])).map_or(lines.len(), |at| at + 1);
+        Some(lines[start..end].join("\n"))
+    }
+
+    /// Whether the JVM has run the command in `-XX:OnOutOfMemoryError`.
+    pub fn ran_out_of_memory_hook(&self) -> bool {
+        self.stdout.contains("# -XX:OnOutOfMemoryError=")
     }
 
     /// Why the JVM ended without running its shutdown hooks, if it said so.
@@ -69,6 +77,15 @@ impl Output {
             Some(words[..words.len().min(JVM_LINES)].join("\n"))
         })
     }
+}
+
+fn is_sparks(exception: &str) -> bool {
+    exception.starts_with("py4j.") || exception.starts_with("pyspark.")
+}
+
+/// Python chains tracebacks, and PySpark quotes a worker's within its own.
+fn leads_to_traceback(line: &str) -> bool {
+    is_sparks(line) || CHAINED.iter().any(|words| line.starts_with(words))
 }
 
 fn tail(descriptor: u8) -> io::Result<String> {
@@ -93,14 +110,21 @@ mod tests {
     }
 
     #[test]
-    fn a_scripts_error_is_taken_without_the_output_before_it() {
+    fn a_scripts_error_is_taken_without_the_output_around_it() {
         let handled = format!("{TRACEBACK}\n  File \"a.py\", line 1\nKeyError: 'old'\nrow 1\n");
         for error in [
             format!("{TRACEBACK}\n  File \"a.py\", line 2\nValueError: x"),
             format!("{TRACEBACK}\nKeyError\n\n{}, another:\n\n{TRACEBACK}\nValueError", CHAINED[0]),
+            format!(
+                "{TRACEBACK}\n  f()\npyspark.PythonException: \n  From a worker:\n{TRACEBACK}\n  g()\nKeyError"
+            ),
         ] {
-            assert_eq!(script_error(&format!("{handled}{error}\n")), Some(error));
+            assert_eq!(script_error(&format!("{handled}{error}\nrow 2\n")), Some(error));
         }
+        let java = format!(
+            "{TRACEBACK}\n  f()\npy4j.Py4JJavaError: in o1\n: java.io.IOException\n\tat A.b"
+        );
+        assert_eq!(script_error(&java), Some(java));
         let syntax = "  File \"a.py\", line 1\n    (\nSyntaxError: never closed";
         assert_eq!(script_error(syntax).unwrap(), syntax);
         let r = "row 1\nError in f() : no\nCalls: f\nExecution halted\n";

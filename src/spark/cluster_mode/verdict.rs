@@ -11,6 +11,9 @@ use crate::master::{Outcome, exit_code};
 
 const USUAL_CAUSES: &str = "Usually the program sets its own master, as in master(\"local\"), or";
 
+const OUT_OF_MEMORY: &str =
+    "The driver ran out of memory; raise spark.driver.memory, or collect less. ";
+
 /// What the shim said of the program's end.
 pub(super) enum Report {
     Returned,
@@ -23,6 +26,14 @@ pub(super) enum Report {
         thread: String,
         callers: String,
     },
+}
+
+impl Report {
+    /// Whether it settles the result, however the JVM exits. A script also dies of the SIGTERM
+    /// with which YARN ends the container.
+    pub fn is_conclusive(&self) -> bool {
+        !matches!(self, Self::Exiting { .. } | Self::ScriptFailed(143))
+    }
 }
 
 pub(super) fn judge(
@@ -59,6 +70,16 @@ pub(super) fn no_context_within(wait_time: Duration) -> Outcome {
     )
 }
 
+/// The status of a `System.exit` shows only once its hooks have run. It may well have been zero, so
+/// the program is not run again.
+pub(super) fn exit_never_finished(allowance: Duration) -> Outcome {
+    let message = format!(
+        "The driver began to exit, but its shutdown hooks still ran after {allowance:?}, so it was \
+         killed. Whether the program succeeded is unknown."
+    );
+    Outcome::final_failure(exit_code::PROGRAM_FAILED, message)
+}
+
 /// The exit code and the cause, unless the program succeeded.
 fn failure(report: Option<&Report>, status: ExitStatus, output: &Output) -> Option<(i32, String)> {
     let code = status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or_default());
@@ -71,7 +92,7 @@ fn failure(report: Option<&Report>, status: ExitStatus, output: &Output) -> Opti
         Some(Report::Threw(trace)) => {
             let preface =
                 if trace.contains("java.lang.OutOfMemoryError") && !trace.contains("Lost task") {
-                    "The driver ran out of memory; raise spark.driver.memory, or collect less. "
+                    OUT_OF_MEMORY
                 } else {
                     ""
                 };
@@ -87,6 +108,8 @@ fn failure(report: Option<&Report>, status: ExitStatus, output: &Output) -> Opti
             (code, quoting(cause, output.script_error().filter(|_| code == 1)))
         }
         _ if status.success() => return None,
+        // Sites have such a driver kill itself, with `-XX:OnOutOfMemoryError`.
+        _ if output.ran_out_of_memory_hook() => (code, OUT_OF_MEMORY.trim_end().to_owned()),
         Some(Report::Exiting { thread, callers }) if status.code().is_some() => {
             match thread.strip_suffix(" handler").filter(|name| name.starts_with("SIG")) {
                 Some(signal) => (code, format!("The driver was stopped by {signal}.")),
@@ -161,6 +184,14 @@ mod tests {
             assert_eq!(exit_code, code, "{message}");
             assert_eq!(judge(report.as_ref(), status, false, &output).unwrap_err().exit_code, 13);
         }
+    }
+
+    #[test]
+    fn a_driver_that_kills_itself_for_want_of_heap_is_not_blamed_on_the_kernel() {
+        let stdout = "# java.lang.OutOfMemoryError: Java heap space\n# -XX:OnOutOfMemoryError=\"kill -9 %p\"\n";
+        let output = Output { stdout: stdout.into(), ..Output::default() };
+        let outcome = judge(None, ExitStatus::from_raw(9), true, &output).unwrap_err();
+        assert!(outcome.message.starts_with("The driver ran out of memory"), "{outcome:?}");
     }
 
     #[test]

@@ -7,7 +7,7 @@ use std::process::{self, Command, Stdio};
 use std::{io, mem};
 
 /// YARN makes the master lead a process group. Where it cannot, no group has this number.
-const SCRIPT: &str = r#"trap '' TERM; read -r; kill -KILL -- "-$0""#;
+const SCRIPT: &str = r#"trap '' TERM QUIT; read -r; kill -KILL -- "-$0""#;
 
 pub(super) fn start() -> io::Result<()> {
     let watchdog = Command::new("/bin/bash")

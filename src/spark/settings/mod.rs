@@ -42,13 +42,14 @@ impl EndingSettings {
         let default_limit = hadoop.integer("yarn.resourcemanager.am.max-attempts", 2)?;
         let highest_limit =
             hadoop.integer("yarn.resourcemanager.am.global.max-attempts", default_limit)?;
-        let limit = (conf.integer("spark.yarn.maxAppAttempts").filter(|&limit| limit > 0))
-            .map_or(default_limit, |limit| limit.min(highest_limit));
+        let asked = conf.integer("spark.yarn.maxAppAttempts").filter(|&limit| limit > 0);
+        let limit = asked.map_or(default_limit, |limit| limit.min(highest_limit));
         let message_limit = conf.size("spark.yarn.am.finalMessageLimit", ByteUnit::Bytes);
         Ok(Self {
             attempts: Attempts {
                 number: attempt,
                 limit: limit.try_into().unwrap_or(u32::MAX),
+                is_sole: asked == Some(1),
                 window: window(conf, "spark.yarn.am.attemptFailuresValidityInterval"),
                 earlier_failures: Vec::new(),
             },
