@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::num::NonZeroUsize;
 
-use futures::future::{BoxFuture, OptionFuture};
-use futures::stream::{FuturesUnordered, StreamExt};
+use futures::future::OptionFuture;
+use futures::stream::{BoxStream, SelectAll, StreamExt};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep_until};
 
@@ -33,7 +33,7 @@ pub async fn run(
         heartbeats,
         answered,
         racks,
-        rack_lookups: FuturesUnordered::new(),
+        rack_lookups: SelectAll::new(),
     };
     let reporter = async {
         while let Some(heartbeat) = due.recv().await {
@@ -54,7 +54,7 @@ struct EventLoop {
     heartbeats: mpsc::UnboundedSender<Heartbeat>,
     answered: mpsc::UnboundedReceiver<Event>,
     racks: RackResolver,
-    rack_lookups: FuturesUnordered<BoxFuture<'static, Event>>,
+    rack_lookups: SelectAll<BoxStream<'static, Event>>,
 }
 
 impl EventLoop {
@@ -96,9 +96,7 @@ impl EventLoop {
             Action::Heartbeat(heartbeat) => self.report(heartbeat),
             Action::Launch(launch) => self.launcher.push(launch),
             Action::ResolveRacks(hosts) => {
-                let racks = self.racks.clone();
-                let lookup = async move { Event::Racks(racks.resolve(hosts).await) };
-                self.rack_lookups.push(Box::pin(lookup));
+                self.rack_lookups.push(self.racks.clone().follow(hosts).map(Event::Racks).boxed());
             }
             Action::AnswerLoss(loss) => self.tell(Notice::AnswerLoss(loss)),
             Action::ReportLoss(loss) => self.tell(Notice::ReportLoss(loss)),

@@ -5,7 +5,7 @@ use tokio::time::{Instant, sleep};
 use tracing::{info, warn};
 
 use super::ipc::{CallError, Connection};
-use super::retry::RetryPolicy;
+use super::retry::{RetryPolicy, is_worth_logging};
 use super::settings::IpcSettings;
 use crate::hadoop::Token;
 
@@ -61,7 +61,13 @@ impl Failover {
                     return answer;
                 }
             };
-            warn!("Cannot reach the ResourceManager at {}: {error}", self.address());
+            let round = failures / self.addresses.len() + 1;
+            if is_worth_logging(round) {
+                warn!(
+                    "Cannot reach the ResourceManager at {} (try {round}): {error}",
+                    self.address()
+                );
+            }
             failures += 1;
             // The other ResourceManagers are tried at once; the pause comes after a full round.
             if failures % self.addresses.len() == 0 {

@@ -11,6 +11,7 @@ use super::failover::Failover;
 use super::heartbeat;
 use super::node_managers::NodeManagers;
 use super::protos::*;
+use super::retry::is_worth_logging;
 use super::rm_error::{Objection, RmError};
 use super::settings::{self, IpcSettings};
 use crate::allocator::{
@@ -137,6 +138,7 @@ impl ResourceManager {
         request: &FinishApplicationMasterRequestProto,
     ) -> Result<(), RmError> {
         let started = Instant::now();
+        let mut failures = 0;
         loop {
             let reply: Result<FinishApplicationMasterResponseProto, _> =
                 self.call("finishApplicationMaster", request).await;
@@ -150,7 +152,12 @@ impl ResourceManager {
                 Ok(true) => return Ok(()),
                 Ok(false) => {}
                 Err(error) if !error.may_pass() => return Err(error),
-                Err(error) => warn!("Will try to unregister again: {error}"),
+                Err(error) => {
+                    failures += 1;
+                    if is_worth_logging(failures) {
+                        warn!("Will try to unregister again: {error}");
+                    }
+                }
             }
             sleep((started.elapsed() / 4).clamp(SHORTEST_POLL, LONGEST_POLL)).await;
         }

@@ -23,9 +23,20 @@ impl RetryPolicy {
     }
 }
 
+/// Whether to log this failure in a row, counted from 1. Ever fewer are, as an outage goes on.
+pub(super) fn is_worth_logging(failure: usize) -> bool {
+    failure.is_power_of_two()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_long_outage_takes_few_lines_and_the_first_failure_is_one() {
+        assert!(is_worth_logging(1));
+        assert_eq!((1..1000).filter(|&failure| is_worth_logging(failure)).count(), 10);
+    }
 
     const POLICY: RetryPolicy =
         RetryPolicy { budget: Duration::from_secs(900), longest_pause: Duration::from_secs(30) };

@@ -12,8 +12,9 @@ use std::sync::{Arc, Once};
 use std::time::Duration;
 use std::{fmt, io};
 
+use futures::stream::{self, Stream};
 use parking_lot::Mutex;
-use tokio::time::{Instant, timeout};
+use tokio::time::{Instant, sleep, timeout};
 use tracing::warn;
 
 use crate::allocator::{Host, Rack};
@@ -27,6 +28,7 @@ pub const DEFAULT_RACK: &str = "/default-rack";
 const TIME_LIMIT: Duration = Duration::from_secs(20);
 /// How long a host whose look-up failed stays in the default rack before it is tried again.
 const RETRY_AFTER: Duration = Duration::from_secs(60);
+const LONGEST_RETRY_PAUSE: Duration = Duration::from_secs(3600);
 
 /// Clones share one cache.
 #[derive(Clone)]
@@ -51,9 +53,32 @@ impl RackResolver {
         Ok(Self { topology, default_rack: DEFAULT_RACK.into() })
     }
 
+    /// Every host with its rack, and then again those whose look-up failed, ever more rarely,
+    /// until none is left.
+    pub fn follow(self, hosts: Vec<Host>) -> impl Stream<Item = Vec<(Host, Rack)>> {
+        stream::unfold((self, hosts, None), |(resolver, hosts, pause)| async move {
+            if let Some(pause) = pause {
+                if hosts.is_empty() {
+                    return None;
+                }
+                sleep(pause).await;
+            }
+            let answers = resolver.resolve(hosts).await;
+            let hosts = answers.iter().map(|(host, _)| host);
+            let failed: Vec<_> = hosts.filter(|host| resolver.has_failed(host)).cloned().collect();
+            let pause = pause.map_or(RETRY_AFTER, |pause| LONGEST_RETRY_PAUSE.min(pause * 2));
+            Some((answers, (resolver, failed, Some(pause))))
+        })
+    }
+
+    fn has_failed(&self, host: &Host) -> bool {
+        let Some(topology) = &self.topology else { return false };
+        matches!(topology.answers.lock().get(host), Some(Answer::Failed { .. }))
+    }
+
     /// Every host with its rack, in the order given, within 20 s. A host whose rack cannot be had
     /// is in [`DEFAULT_RACK`] for now; a call a minute later tries it again.
-    pub async fn resolve(&self, hosts: Vec<Host>) -> Vec<(Host, Rack)> {
+    async fn resolve(&self, hosts: Vec<Host>) -> Vec<(Host, Rack)> {
         if let Some(topology) = &self.topology {
             topology.learn(&hosts).await;
         }

@@ -110,6 +110,20 @@ async fn a_failing_script_gives_the_default_rack_until_it_is_tried_again() {
 }
 
 #[tokio::test]
+async fn a_host_whose_look_up_failed_is_followed_until_it_has_a_rack() {
+    use futures::StreamExt;
+    let script = Script::new("exit 1");
+    let host = Host::from("127.0.3.1");
+    let mut answers = Box::pin(script.resolver().follow(vec![host.clone()]));
+    assert_eq!(answers.next().await.unwrap(), [(host.clone(), DEFAULT_RACK.into())]);
+    script.set_body(BY_THIRD_NUMBER);
+    assert!(futures::poll!(answers.next()).is_pending());
+    skip(RETRY_AFTER).await;
+    assert_eq!(answers.next().await.unwrap(), [(host, "/rack3".into())]);
+    assert_eq!(answers.next().await, None);
+}
+
+#[tokio::test]
 async fn a_hung_script_is_killed_with_its_children_and_known_hosts_do_not_wait_for_it() {
     let script = Script::new(BY_THIRD_NUMBER);
     let resolver = script.resolver();
