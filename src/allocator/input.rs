@@ -27,7 +27,7 @@ pub enum Event {
         container: ContainerId,
         result: Result<(), LaunchError>,
     },
-    /// The answer to `Action::ResolveRacks`, with every host that was asked for.
+    /// The answer to `Action::ResolveRacks`, with every host that was asked for. Corrections may follow.
     Racks(Vec<(Host, Rack)>),
 }
 
@@ -85,7 +85,7 @@ pub enum HeartbeatError {
     /// The ResourceManager had forgotten the master, which has registered again. It remembers no
     /// request, release or exclusion.
     Reregistered(Registration),
-    /// The ResourceManager will never accept a request that was in the call.
+    /// The ResourceManager does not accept a request that was in the call, and acted on none.
     Refused(String),
     /// The ResourceManager no longer knows this attempt.
     AttemptGone(String),

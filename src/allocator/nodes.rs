@@ -25,8 +25,8 @@ impl Nodes {
         self.count
     }
 
-    pub fn are_rejoining(&self) -> bool {
-        self.rejoining_until.is_some()
+    pub fn are_rejoining(&self, now: Instant) -> bool {
+        self.rejoining_until.is_some_and(|until| now < until)
     }
 
     pub fn request_limit(&self) -> u32 {
@@ -40,10 +40,12 @@ impl Nodes {
 
     pub fn observe(&mut self, now: Instant, count: u32, headroom: Option<Resources>) {
         self.headroom = headroom;
-        self.rejoining_until.take_if(|until| *until <= now);
         let reported = Some(count).filter(|&count| count > 0);
-        self.count =
-            if self.are_rejoining() { reported.max(self.count) } else { reported.or(self.count) };
+        self.count = if self.are_rejoining(now) {
+            reported.max(self.count)
+        } else {
+            reported.or(self.count)
+        };
     }
 
     /// Returns whether the node has just begun to drain.

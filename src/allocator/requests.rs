@@ -73,7 +73,10 @@ impl Requests {
         }
     }
 
-    pub fn set_locality(&mut self, locality: Locality, racks: &mut Racks) {
+    pub fn set_locality(&mut self, mut locality: Locality, racks: &mut Racks) {
+        // Hosts, racks and `*` share one name space, so such a "host" would overwrite their rows.
+        // Some table formats give `*` as the location of data that is equally far from everywhere.
+        locality.tasks_per_host.retain(|host, _| &**host != "*" && !host.starts_with('/'));
         if locality != self.locality {
             self.locality = locality;
             self.review_racks(racks);

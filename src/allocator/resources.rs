@@ -48,7 +48,7 @@ impl Quantity {
 }
 
 impl Resources {
-    /// Why no container of this size can be had where `largest` is the limit, if none can.
+    /// In what this size exceeds `largest`, if it does.
     pub(super) fn excess_over(&self, largest: &Self) -> Option<String> {
         if self.memory > largest.memory {
             return Some("too much memory".into());
@@ -56,13 +56,16 @@ impl Resources {
         if self.vcores > largest.vcores {
             return Some("too many cores".into());
         }
-        let mut wanted = self.custom.iter().filter(|(_, amount)| amount.value > 0);
-        wanted.find_map(|(name, amount)| match largest.custom.get(name) {
-            None => Some(format!("the cluster has no resource named {name}")),
-            Some(limit) => {
-                (amount.in_picos()? > limit.in_picos()?).then(|| format!("too much of {name}"))
-            }
+        self.custom.iter().find_map(|(name, amount)| {
+            let limit = largest.custom.get(name)?;
+            (amount.in_picos()? > limit.in_picos()?).then(|| format!("too much of {name}"))
         })
+    }
+
+    /// The name of a resource that this size needs and `largest` does not list.
+    pub(super) fn unknown_to(&self, largest: &Self) -> Option<&String> {
+        let wanted = self.custom.iter().filter(|(_, amount)| amount.value > 0);
+        wanted.map(|(name, _)| name).find(|name| !largest.custom.contains_key(*name))
     }
 }
 

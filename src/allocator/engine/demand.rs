@@ -6,7 +6,7 @@ use tracing::info;
 
 use super::{Allocator, Phase};
 use crate::allocator::requests::Requests;
-use crate::allocator::{Demand, GiveUpCause, Host, Rack, Target};
+use crate::allocator::{Demand, GiveUpCause, Host, Profile, Rack, Target};
 
 impl Allocator {
     pub(super) fn on_demand(&mut self, demand: Demand) {
@@ -29,17 +29,37 @@ impl Allocator {
                 "Driver requested a total number of {executors} executor(s) \
                  for resource profile id: {id}."
             );
-            // A profile that is declared but never used does no harm.
-            let (size, largest) = (&requests.profile.resources, &self.max_container);
-            if let Some(excess) = size.excess_over(largest).filter(|_| executors > 0) {
-                let message = format!(
-                    "No container can hold an executor of resource profile {id}: {excess}. \
-                     It needs {size}, and the largest container in queue {} has {largest}.",
-                    self.queue
-                );
+            // The ResourceManager would drop an unknown resource and grant the rest. Amounts are
+            // left to it, because its limit changes as nodes come and go.
+            let unknown = requests.profile.resources.unknown_to(&self.max_container);
+            if let Some(name) = unknown.filter(|_| executors > 0) {
+                let reason = format!("the cluster has no resource named {name}");
+                let message = self.describe_misfit(&self.profiles[&id].profile, &reason);
                 return self.give_up(GiveUpCause::ImpossibleRequest, message);
             }
         }
+    }
+
+    /// The ResourceManager's own words name neither the profile nor, at times, the label.
+    pub(super) fn describe_refusal(&self, error: &str) -> String {
+        let in_use = self.profiles.values().filter(|requests| requests.wanted() > 0);
+        let misfits = in_use.filter_map(|Requests { profile, .. }| {
+            Some(
+                self.describe_misfit(profile, &profile.resources.excess_over(&self.max_container)?),
+            )
+        });
+        let label = self.settings.node_label.iter();
+        let label = label.map(|label| format!("Executors are asked for with node label {label}."));
+        let refusal = format!("The ResourceManager refused a request: {error}");
+        misfits.chain(label).chain([refusal]).collect::<Vec<_>>().join(" ")
+    }
+
+    fn describe_misfit(&self, Profile { id, resources, .. }: &Profile, reason: &str) -> String {
+        format!(
+            "No container can hold an executor of resource profile {id}: {reason}. \
+             It needs {resources}, and the largest container in queue {} has {}.",
+            self.queue, self.max_container
+        )
     }
 
     pub(super) fn on_driver_stopping(&mut self) {

@@ -1,10 +1,11 @@
 //! From grants to running executors.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use tracing::{info, warn};
 
 use super::Allocator;
+use super::losses::CHECK_INTERVAL;
 use crate::allocator::diagnostics::telling_lines;
 use crate::allocator::executors::State;
 use crate::allocator::failures::Cause;
@@ -12,9 +13,6 @@ use crate::allocator::{Action, ContainerId, Grant, Launch, LaunchError, Place, e
 
 /// How a NodeManager refuses a container that was granted before the ResourceManager restarted.
 const OUTDATED_GRANT: &str = "allocated by a previous RM";
-/// A driver also denies an executor that it is winding down, which must not be taken for a stuck
-/// launch. So it is first asked this soon, before the executor can have been idle for long.
-const EARLY_CHECK: Duration = Duration::from_secs(45);
 
 impl Allocator {
     pub(super) fn place_grants(&mut self, now: Instant) {
@@ -58,7 +56,7 @@ impl Allocator {
         }
         requests.on_accepted();
         self.exclusion.on_accepted(now, host);
-        let first_check = now + EARLY_CHECK.min(self.settings.launch_timeout);
+        let first_check = now + CHECK_INTERVAL.min(self.settings.launch_timeout);
         let executor = self.executors.start(now, &grant, first_check);
         info!(
             "Launching container {container} on host {host} for executor with ID {executor} \

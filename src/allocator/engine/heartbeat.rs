@@ -108,9 +108,15 @@ impl Allocator {
                 self.nodes.start_over(now);
                 self.on_registered(registration);
             }
+            // Its largest container is no larger than the largest node that has come back so far.
+            HeartbeatError::Refused(error) if self.nodes.are_rejoining(now) => {
+                if self.calls.setbacks.is_power_of_two() {
+                    warn!("Will ask again, as nodes may still be rejoining: {error}");
+                }
+                self.pacing.on_setback(now, self.calls.setbacks);
+            }
             HeartbeatError::Refused(error) => {
-                let message = format!("The ResourceManager refused a request: {error}");
-                self.give_up(GiveUpCause::ImpossibleRequest, message);
+                self.give_up(GiveUpCause::ImpossibleRequest, self.describe_refusal(&error));
             }
             HeartbeatError::AttemptGone(error) => {
                 let message = format!("The ResourceManager no longer knows this attempt: {error}");

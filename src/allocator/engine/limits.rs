@@ -19,6 +19,8 @@ const MAX_FAILED_ROUNDS: u32 = 5;
 const MAX_SECOND_CHANCES: u32 = 8;
 /// How long every node must seem excluded before that is believed.
 const ALL_EXCLUDED_FOR: Duration = Duration::from_secs(30);
+/// The same if the queue reports no room, as it may when it leaves out the excluded nodes' room.
+const ALL_EXCLUDED_AND_FULL_FOR: Duration = Duration::from_secs(30 * 60);
 
 #[derive(Default)]
 pub(super) struct Limits {
@@ -29,6 +31,7 @@ pub(super) struct Limits {
     has_new_failed_round: bool,
     paused_until: Option<Instant>,
     all_excluded_since: Option<Instant>,
+    room_since: Option<Instant>,
 }
 
 impl Limits {
@@ -68,7 +71,7 @@ impl Allocator {
     pub(super) fn check_limits(&mut self, now: Instant) -> Option<(GiveUpCause, String)> {
         self.limits.executor_failures.expire(now);
         if self.phase != Phase::Active {
-            self.limits.all_excluded_since = None;
+            (self.limits.all_excluded_since, self.limits.room_since) = (None, None);
             return None;
         }
         let failures = self.check_executor_failures().or_else(|| self.check_failed_launches(now));
@@ -113,17 +116,23 @@ impl Allocator {
     }
 
     /// The lists may name hosts that have left the cluster, and the count may be low after a
-    /// restart. So it also takes a queue with room that grants nothing.
+    /// restart. So it also takes a queue with room that grants nothing, or a long wait.
     fn check_usable_nodes(&mut self, now: Instant) -> Option<String> {
         let looks_hopeless = self.executors.is_empty()
             && self.grants.is_empty()
             && self.calls.are_answered()
-            && !self.nodes.are_rejoining()
+            && !self.nodes.are_rejoining(now)
             && self.unlisted_nodes() == Some(0)
-            && self.queue_has_room();
-        let since = &mut self.limits.all_excluded_since;
-        *since = looks_hopeless.then(|| since.unwrap_or(now));
-        ((*since)? + ALL_EXCLUDED_FOR <= now).then(|| {
+            && self.awaits_grants();
+        let has_room = looks_hopeless && self.queue_has_room();
+        let has_lasted = |since: &mut Option<Instant>, holds: bool, time| {
+            *since = holds.then(|| since.unwrap_or(now));
+            since.is_some_and(|since| since + time <= now)
+        };
+        let Limits { all_excluded_since, room_since, .. } = &mut self.limits;
+        let is_sure = has_lasted(room_since, has_room, ALL_EXCLUDED_FOR);
+        let is_late = has_lasted(all_excluded_since, looks_hopeless, ALL_EXCLUDED_AND_FULL_FOR);
+        (is_sure || is_late).then(|| {
             format!(
                 "No node is left to run executors on: the cluster has {}, and the settings or the \
                  driver exclude {}.{}",

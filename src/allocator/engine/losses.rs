@@ -14,6 +14,9 @@ use crate::allocator::{Action, Completion, ContainerId, ExecutorId, Host, Loss};
 
 /// The driver does not run a lost executor's tasks again until it has its answer.
 const LONGEST_STATUS_WAIT: Duration = Duration::from_secs(30);
+/// A driver also denies an executor that it is winding down, which must not be taken for a stuck
+/// launch. So it is asked this often, and has owned to the executor before that is idle for long.
+pub(super) const CHECK_INTERVAL: Duration = Duration::from_secs(45);
 
 impl Allocator {
     pub(super) fn on_kill(&mut self, id: ExecutorId) {
@@ -65,7 +68,8 @@ impl Allocator {
         let timeout = self.settings.launch_timeout;
         let last_check = executor.launched_at + timeout;
         if now < last_check {
-            return self.executors.update(id, |executor| executor.deadline = Some(last_check));
+            let next_check = last_check.min(now + CHECK_INTERVAL);
+            return self.executors.update(id, |executor| executor.deadline = Some(next_check));
         }
         let what = format!("was released, as its executor did not reach the driver in {timeout:?}");
         if let Some(executor) = self.abandon(id, exit::ABORTED, &what) {
@@ -127,6 +131,9 @@ impl Allocator {
         while let Some((_, id)) = self.executors.next_deadline().filter(|&(at, _)| at <= now) {
             if self.executors.get(id).is_some_and(|e| matches!(e.state, State::Lost { .. })) {
                 self.answer_without_status(id);
+            } else if self.phase == Phase::Stopping {
+                // A stopping driver logs a late question as an error.
+                self.executors.update(id, |executor| executor.deadline = None);
             } else {
                 // The question is put again if its answer never comes.
                 let again = now + self.settings.launch_timeout;

@@ -170,10 +170,15 @@ fn an_executor_that_never_reaches_the_driver_is_released_and_replaced() {
     };
     script.idle(secs(50));
     tell(&mut script, &[(1, true), (2, false), (3, false)]);
-    assert_eq!(script.idle(secs(530)), Heartbeat::default());
-    tell(&mut script, &[]);
-    script.idle(secs(20));
+    // Once owned to, an executor is safe, whatever the driver would say as it decommissions it.
+    script.idle(secs(46));
     tell(&mut script, &[(2, true), (3, false)]);
+    for _ in 0..5 {
+        assert_eq!(script.idle(secs(90)), Heartbeat::default());
+        tell(&mut script, &[(3, false)]);
+    }
+    assert_eq!(script.idle(secs(60)), Heartbeat::default());
+    tell(&mut script, &[(3, false)]);
     let calls = script.idle(secs(1200));
     assert_eq!((rows(&calls), &calls.releases[..]), (vec![("*", 1)], &[container(3)][..]));
     tell(&mut script, &[]);
@@ -232,6 +237,9 @@ fn a_request_that_no_container_can_meet_ends_the_attempt_and_names_the_sizes() {
     ] {
         let mut script = Script::new(Settings::default());
         script.demand(vec![target], &[]);
+        if script.in_flight.is_some() {
+            script.answer(Err(HeartbeatError::Refused("too large".into())));
+        }
         let message = script.final_message(GiveUpCause::ImpossibleRequest);
         assert_says(
             message,
@@ -245,7 +253,16 @@ fn a_request_that_no_container_can_meet_ends_the_attempt_and_names_the_sizes() {
 fn amounts_are_compared_across_units() {
     let mut script = Script::new(Settings::default());
     script.demand(vec![with_resource(1, "yarn.io/gpu", 2000, "m")], &[]);
-    assert_eq!(rows(&script.call()), [("*", 1)]);
+    script.answer(Err(HeartbeatError::Refused("another reason".into())));
+    assert!(!script.final_message(GiveUpCause::ImpossibleRequest).contains("too much"));
+}
+
+#[test]
+fn a_size_above_the_limit_at_registration_is_granted_once_larger_nodes_have_joined() {
+    let mut script = Script::new(Settings::default());
+    script.demand(vec![with_resource(1, "yarn.io/gpu", 8, "")], &[]);
+    script.grant(&[(1, "large")]);
+    assert_eq!(script.launch_hosts(), ["large"]);
 }
 
 #[test]

@@ -177,3 +177,17 @@ fn a_full_queue_is_not_blamed_on_a_list_of_retired_hosts() {
     world.run_for(secs(600)).unwrap();
     assert_eq!(world.gave_up, None);
 }
+
+#[test]
+fn excluding_every_node_ends_the_application_at_last_though_the_queue_reports_no_room() {
+    let mut script = Script::new(Settings::default());
+    script.cluster_nodes = 2;
+    script.demand(vec![target(0, 1)], &["n0", "n1"]);
+    let began = script.now;
+    while script.gave_up.is_none() && script.now < began + secs(31 * 60) {
+        script.reply(HeartbeatReply { headroom: Some(size(0, 0)), ..HeartbeatReply::default() });
+        script.wait(secs(3));
+    }
+    assert!(script.now >= began + secs(30 * 60));
+    assert_says(script.final_message(GiveUpCause::NoUsableNodes), &["exclude n0, n1"]);
+}

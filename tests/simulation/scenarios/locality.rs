@@ -174,3 +174,23 @@ fn a_target_above_the_request_limit_is_still_reached() {
     world.run_for(secs(5)).unwrap();
     assert_eq!(world.driver.executors.len(), 700);
 }
+
+#[test]
+fn a_location_that_is_spelled_like_a_rack_or_anywhere_gets_no_row() {
+    let mut script = Script::new(Settings::default());
+    script.demand(preferring(5, 4, &[("*", 4), ("/a", 4), ("a1", 4)]), &[]);
+    resolve(&mut script);
+    assert_eq!(rows(&script.idle(secs(1))), [("a1", 1), ("/a", 1), ("*", 5)]);
+    script.want(5);
+    assert_eq!(rows(&script.idle(secs(10))), [("a1", 0), ("/a", 0)]);
+}
+
+#[test]
+fn a_rack_that_is_learnt_late_replaces_the_default() {
+    let mut script = Script::new(Settings::default());
+    script.demand(preferring(1, 4, &[("a1", 4)]), &[]);
+    script.send(Event::Racks(vec![("a1".into(), "/default-rack".into())]));
+    script.idle(secs(60));
+    resolve(&mut script);
+    assert_eq!(rows(&script.idle(secs(10))), [("/a", 1), ("/default-rack", 0)]);
+}

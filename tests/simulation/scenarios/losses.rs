@@ -143,3 +143,11 @@ fn the_driver_hears_once_of_each_coming_preemption() {
         assert_eq!(script.preemptions, vec![Host::from("h2"); expected]);
     }
 }
+
+#[test]
+fn a_stopping_driver_is_not_asked_about_its_executors() {
+    let mut script = Script::running(Settings::default(), 1);
+    script.send(Event::DriverStopping);
+    script.idle(secs(700));
+    assert_eq!(script.liveness_checks, []);
+}

@@ -40,10 +40,33 @@ fn an_attempt_that_yarn_has_forgotten_ends_at_once() {
 
 #[test]
 fn a_refused_request_ends_the_attempt_at_once() {
-    let mut script = Script::new(Settings::default());
+    let mut script =
+        Script::new(Settings { node_label: Some("ssd".into()), ..Settings::default() });
     script.want(1);
-    script.answer(Err(HeartbeatError::Refused("no label gpu".into())));
-    assert_says(script.final_message(GiveUpCause::ImpossibleRequest), &["no label gpu"]);
+    script.answer(Err(HeartbeatError::Refused("labels are off".into())));
+    let message = script.final_message(GiveUpCause::ImpossibleRequest);
+    assert_says(message, &["node label ssd", "labels are off"]);
+}
+
+#[test]
+fn a_refusal_is_not_final_while_nodes_rejoin_a_restarted_resource_manager() {
+    let refused_for = |time| {
+        let mut script = Script::running(Settings::default(), 1);
+        script.want(2);
+        script.answer(Err(HeartbeatError::Reregistered(registration())));
+        let (end, mut calls) = (script.now + time, 0);
+        while script.now < end && script.gave_up.is_none() {
+            script.answer(Err(HeartbeatError::Refused("too large".into())));
+            calls += 1;
+        }
+        assert!(calls < 70, "{calls} calls");
+        script
+    };
+    let mut script = refused_for(secs(170));
+    assert_eq!(rows(&script.call()), [("*", 1)]);
+    script.grant(&[(2, "large")]);
+    assert_eq!(script.launch_hosts(), ["h1", "large"]);
+    refused_for(secs(190)).final_message(GiveUpCause::ImpossibleRequest);
 }
 
 #[test]
