@@ -3,9 +3,7 @@
 use std::fs;
 
 use itest::tools::{jdk, output_of};
-use itest::{
-    Cluster, DeployMode, Descendant, Port, Signal, Spark, http, r_installation, source_path,
-};
+use itest::{Cluster, DeployMode, Descendant, Port, Signal, Spark, http, r_installation};
 
 itest::on_both_spark_lines!(a_program_runs_by_its_own_settings_through_a_long_pause);
 
@@ -85,12 +83,19 @@ fn check_command(master: Descendant, driver: Descendant) {
 fn an_r_programs_error_is_quoted_and_its_retry_succeeds() {
     let spark = Spark::v4();
     let r = r_installation(&spark);
-    let mut app = Cluster::shared()
-        .submit(&spark)
-        .mode(DeployMode::Cluster)
+    let submission = Cluster::shared().submit(&spark).mode(DeployMode::Cluster);
+    let program = r#"
+        library(SparkR)
+        sparkR.session()
+        if (grepl("_01_[0-9]+$", Sys.getenv("CONTAINER_ID"))) stop("no such column")
+        numbers <- sql(paste0("select sum(id) as total from range(1, ", commandArgs(TRUE)[1], " + 1)"))
+        cat("result", collect(numbers)$total, "\n")
+    "#;
+    fs::write(submission.dir().join("sum.R"), program).unwrap();
+    let mut app = submission
         .env("SPARK_HOME", &r.spark_home)
         .conf("spark.r.command", r.rscript.display())
-        .start(source_path("r/sum.R"), &["100"]);
+        .start("sum.R", &["100"]);
     app.expect_any_errors();
     let report = app.succeed().report;
     assert!(app.driver_stdout().contains("result 5050"));
