@@ -9,8 +9,9 @@ RUN apt-get update -q \
  && apt-get install -qy --no-install-recommends openjdk-17-jdk-headless
 WORKDIR /src
 COPY . .
-RUN cargo build --locked --release --workspace --bin yarnmaster --bin mini-cluster \
- && install -D -t /out target/release/yarnmaster target/release/mini-cluster
+ARG PROFILE=release
+RUN cargo build --locked --profile "${PROFILE}" --workspace --bin yarnmaster --bin mini-cluster \
+ && install -D -t /out target/*/yarnmaster target/*/mini-cluster
 
 FROM ${BASE}
 RUN apt-get update -q \
