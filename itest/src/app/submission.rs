@@ -118,6 +118,13 @@ impl<'a> Submission<'a> {
         self
     }
 
+    /// Logs at INFO to standard error, where the harness reads. Shells and Spark 3.3 do not.
+    pub fn log_as_spark_submit(self) -> Self {
+        let settings = self.write_defaults().join("log4j2.properties");
+        fs::write(settings, include_str!("../../assets/log4j2.properties")).expect("writing");
+        self
+    }
+
     /// Lets Spark upload its jars, as it does by default.
     pub fn upload_jars(self) -> Self {
         self.without("spark.yarn.jars")

@@ -74,9 +74,6 @@ fn python_program(submission: &Submission<'_>, spark: &Spark, program: &Path) ->
     let libraries = fs::read_dir(spark.home().join("python/lib")).unwrap().flatten();
     command.env("PYTHONPATH", std::env::join_paths(libraries.map(|zip| zip.path())).unwrap());
     command.env("PYSPARK_PYTHON", tools::python()).current_dir(submission.dir());
-    // A shell logs only warnings by default, and the harness reads the application's id.
-    let conf = submission.dir().join("spark-conf/log4j2.properties");
-    fs::write(conf, include_str!("../../assets/log4j2.properties")).unwrap();
     command
 }
 
@@ -126,7 +123,7 @@ fn a_session_made_in_python_uses_it_though_it_names_its_own_files_and_archives()
     write_files_to_ship(site.dir());
     let mut python = python_program(&site, &spark, tools::python());
     python.arg(source_path("python/own_session.py"));
-    let mut app = site.start_command(&python);
+    let mut app = site.log_as_spark_submit().start_command(&python);
     app.succeed();
     assert!(app.driver_stdout().contains("read: a file an archive"));
 }
@@ -140,7 +137,7 @@ fn the_pyspark_shell_uses_a_folder_on_the_nodes() {
     shell.args(["--master", "yarn"]);
     // As at a terminal.
     shell.env("PYSPARK_DRIVER_PYTHON_OPTS", "-i");
-    let mut app = site.start_command(&shell);
+    let mut app = site.log_as_spark_submit().start_command(&shell);
     assert_eq!(master_binary(&app, 0), Path::new(installed.folder()).join("__yarnmaster__"));
     app.write_input("print('sum:', sc.range(101).sum())\n");
     app.succeed();

@@ -56,6 +56,8 @@ fn main() -> Result<()> {
     for (Site { hadoop, scheduler, .. }, rows) in plan {
         let cluster = (ClusterSpec::default().hadoop(Hadoop::new(hadoop)).nodes(1))
             .set("yarn.resourcemanager.scheduler.class", scheduler.class())
+            // A queue cannot be named after a user called root.
+            .set("yarn.scheduler.fair.user-as-default-queue", false)
             .start();
         for (version, java, java_home) in rows {
             let spark = Spark::new(version);
@@ -84,7 +86,8 @@ fn compile(spark: &Spark) -> Result<PathBuf> {
 
 /// Panics unless the driver's requests, a loss, its replacement and the ending all work.
 fn run(cluster: &Cluster, spark: &Spark, jar: &Path, java: u32, home: &Path, mode: DeployMode) {
-    let mut app = (cluster.submit(spark).mode(mode).option("--class", JOB))
+    let mut app = (cluster.submit(spark).mode(mode).log_as_spark_submit())
+        .option("--class", JOB)
         .env("JAVA_HOME", home)
         // In place of the harness's options for sharing classes, which are for its own JDK.
         .env("SPARK_SUBMIT_OPTS", "")
@@ -100,6 +103,6 @@ fn run(cluster: &Cluster, spark: &Spark, jar: &Path, java: u32, home: &Path, mod
     app.succeed();
     let result = format!("Spark {} on Java {java}: {{Java {java}=10}}", spark.version());
     assert!(app.driver_stdout().contains(&result), "{result:?} was not printed");
-    assert!(app.driver_log().contains("Exit status: 42"), "the driver got no reason for the loss");
+    assert!(app.driver_log().contains("exit status 42"), "the driver got no reason for the loss");
     assert_eq!(app.attempts().len(), 1);
 }
