@@ -37,7 +37,7 @@ fn a_program_runs_by_its_own_settings_through_a_long_pause(spark: &Spark) {
     master.signal(Signal::SIGQUIT);
 
     // Only a heartbeat can learn of the loss and bring the replacement.
-    app.wait_for_driver_log("Registered executor");
+    app.wait_for_driver_log("BlockManagerId(1, ");
     driver.signal(Signal::SIGSTOP);
     app.executor("1").process().unwrap().signal(Signal::SIGKILL);
     assert!(app.executor("2").launch_script.contains(" -Xmx600m "));
@@ -46,9 +46,6 @@ fn a_program_runs_by_its_own_settings_through_a_long_pause(spark: &Spark) {
 
     fs::write(go, "").unwrap();
     app.wait_for_am_log("Driver requested a total number of 2 executor(s)");
-    // An executor that is still starting when the context stops finds its endpoints gone.
-    app.expect_error("Could not find CoarseGrainedScheduler");
-    app.expect_error("Error while invoking RpcHandler#receive()");
     let report = app.succeed().report;
     assert_eq!(app.attempts().len(), 1, "System.exit(0) must not run the job again");
     let expected = format!(
