@@ -55,12 +55,15 @@ fn check_yarn_protection(cluster: &Cluster, app: &App<'_>, expected: &str) {
 /// Checks every connection that was made to HDFS with the tokens of a user of one test.
 #[track_caller]
 fn check_hdfs_protection(cluster: &Cluster, user: &str, expected: &str) {
-    let user = format!("{user} (auth:TOKEN)");
-    // The NodeManager fetches files in the user's name.
-    assert_eq!(protections(cluster, Daemon::NameNode, &user), set([expected, DAEMONS]));
+    let mut logins = cluster.logins(Daemon::NameNode);
+    // A proxy user's name goes on with "via" and the real user, whose method is the one used.
+    logins
+        .retain(|it| it.user.starts_with(&format!("{user} (")) && it.user.contains("(auth:TOKEN)"));
     // The last is the master's, for deleting the staging folder.
-    let last = cluster.logins(Daemon::NameNode).into_iter().rfind(|it| it.user.starts_with(&user));
-    assert_eq!(last.unwrap().protection, expected);
+    assert_eq!(logins.last().unwrap().protection, expected);
+    // The NodeManager fetches files in the user's name.
+    let protections: BTreeSet<_> = logins.into_iter().map(|login| login.protection).collect();
+    assert_eq!(protections, set([expected, DAEMONS]));
 }
 
 /// The submit command would delete the folder too, with the user's ticket.
