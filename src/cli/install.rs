@@ -2,20 +2,14 @@
 
 use std::error::Error;
 use std::io::{self, Write};
+use std::path;
 use std::process::ExitCode;
-use std::{env, fs, path};
 
-use nix::unistd::{Uid, User};
-use ring::digest::{Context, SHA256};
-
+use super::release::{PUNCTUATION, Release, hadoop_user, is_plain};
 use super::site::{self, Site, SiteError};
 use crate::hadoop::{Staging, StagingError};
 use crate::spark::conf::SparkConf;
-use crate::spark::switch::{self, BINARY_LINK, Delivery, SCRIPT_LINK};
-
-/// The path goes through a properties file, a list, a URI and two shells, and must mean the same
-/// to each.
-const PUNCTUATION: &str = "/._-+=@:";
+use crate::spark::switch::{self, Delivery};
 
 #[derive(Debug, thiserror::Error)]
 enum InstallError {
@@ -43,17 +37,16 @@ pub(super) fn run(destination: &str) -> Result<ExitCode, Box<dyn Error>> {
         found => Some(found?),
     };
 
-    let binary = fs::read("/proc/self/exe").map_err(InstallError::Binary)?;
-    let files = [(BINARY_LINK, &*binary), (SCRIPT_LINK, switch::SCRIPT.as_bytes())];
-    let folder = format!("{}/{}", destination.parent, release_name(&files));
+    let release = Release::of_this_program().map_err(InstallError::Binary)?;
+    let folder = release.folder_in(&destination.parent);
     let (uri, delivery) = if destination.is_on_nodes {
         (format!("file:{folder}"), Delivery::Folder(folder.clone()))
     } else {
-        (folder.clone(), Delivery::Shipped(files.map(|(name, _)| format!("{folder}/{name}"))))
+        (folder.clone(), release.shipped_from(&folder))
     };
     let staging = Staging::new(&hadoop.clone().unwrap_or_default(), &hadoop_user());
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let closed_folders = match runtime.block_on(staging.publish(&uri, &files)) {
+    let closed_folders = match runtime.block_on(staging.publish(&uri, &release.files())) {
         Err(StagingError::UnsupportedScheme(_)) => Err(InstallError::Scheme(destination.parent))?,
         published => published?,
     };
@@ -82,26 +75,11 @@ impl Destination {
             Ok(path) if is_on_nodes => path.display().to_string(),
             _ => text.to_owned(),
         };
-        let is_plain = |c: char| c.is_ascii_alphanumeric() || PUNCTUATION.contains(c);
-        if full.is_empty() || !full.chars().all(is_plain) {
+        if !is_plain(&full) {
             return Err(InstallError::Characters(full));
         }
         Ok(Self { parent: full.strip_suffix('/').unwrap_or(&full).to_owned(), is_on_nodes })
     }
-}
-
-/// Other content gets another folder, so no file that an application relies on ever changes.
-fn release_name(files: &[(&str, &[u8])]) -> String {
-    let mut digest = Context::new(&SHA256);
-    files.iter().for_each(|(_, content)| digest.update(content));
-    let start: String = digest.finish().as_ref()[..6].iter().map(|b| format!("{b:02x}")).collect();
-    format!("{}-{start}", env!("CARGO_PKG_VERSION"))
-}
-
-/// Whom Hadoop's own commands act as without Kerberos.
-fn hadoop_user() -> String {
-    let own_name = || Some(User::from_uid(Uid::current()).ok()??.name);
-    env::var("HADOOP_USER_NAME").ok().or_else(own_name).unwrap_or_default()
 }
 
 /// All of it is fit to append to the file, in which the last line for a key wins.

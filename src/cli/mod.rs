@@ -2,6 +2,7 @@
 
 mod am;
 mod install;
+mod release;
 mod site;
 mod submit;
 

@@ -46,6 +46,24 @@ fn the_users_files_script_and_defaults_are_kept_behind_a_wrapper_on_the_path() {
 }
 
 #[test]
+fn a_copy_on_hdfs_saves_later_jobs_the_upload_unless_that_is_unwanted() {
+    let uploads = |keeps_copy: bool| {
+        let submission =
+            Cluster::shared().submit(&Spark::v3()).script_executors(ScriptExecutor::Sleep);
+        let mut app =
+            submission.conf("spark.yarnmaster.submit.keepCopy", keeps_copy).start_interactive();
+        app.succeed();
+        assert!(!app.am_log().contains("keepCopy"), "{}", app.am_log());
+        let log = app.submitter_log();
+        log.lines()
+            .filter(|line| line.contains("Uploading") && line.contains("#__yarnmaster__"))
+            .count()
+    };
+    // The first job also makes the home folder.
+    assert_eq!([uploads(false), uploads(true)], [2, 0]);
+}
+
+#[test]
 fn the_exit_code_and_a_signal_are_those_of_spark_submit() {
     assert_eq!(submit_to("exit 42", &["app.py"]).status.code(), Some(42));
     assert_eq!(submit_to("kill -TERM $$", &["app.py"]).status.signal(), Some(15));

@@ -57,8 +57,9 @@ impl SubmitArguments {
         })
     }
 
-    pub(super) fn deploy_mode(&self) -> Option<&str> {
-        self.values(&["--deploy-mode"]).last()?.to_str()
+    /// That of the last option of this name.
+    pub(super) fn value(&self, name: &str) -> Option<&str> {
+        self.options.iter().rfind(|(option, _)| option == name)?.1.to_str()
     }
 
     /// The files that Spark will read. A later one wins.

@@ -1,6 +1,7 @@
 //! `yarnmaster submit`: adds the settings that switch yarnmaster on, and becomes `spark-submit`.
 
 mod arguments;
+mod kept_copy;
 
 use std::error::Error;
 use std::ffi::OsString;
@@ -31,8 +32,9 @@ pub(super) fn run(words: Vec<OsString>) -> Result<ExitCode, Box<dyn Error>> {
         let conf = SparkConf::from_pairs(from_files.into_iter().chain(arguments.settings()));
         // Spark reports bad settings itself.
         let hadoop = site.hadoop(&conf).ok();
-        unsupported::check_submission(&conf, hadoop.as_ref(), arguments.deploy_mode())?;
-        let settings = switch::on(&conf, hadoop.as_ref(), from_this_host()?);
+        unsupported::check_submission(&conf, hadoop.as_ref(), arguments.value("--deploy-mode"))?;
+        let kept = hadoop.as_ref().and_then(|hadoop| kept_copy::find(&arguments, &conf, hadoop));
+        let settings = switch::on(&conf, hadoop.as_ref(), kept.map_or_else(from_this_host, Ok)?);
         let settings = settings.into_iter().map(|(key, value)| format!("{key}={value}"));
         command.args(arguments.with_settings(settings.collect()));
     }

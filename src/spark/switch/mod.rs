@@ -25,6 +25,9 @@ const SCRIPT_PATH: &str = "spark.yarn.appMasterEnv.BASH_ENV";
 /// Where the script finds the `BASH_ENV` that the user had set.
 const USER_SCRIPT_PATH: &str = "spark.yarn.appMasterEnv.YARNMASTER_USER_BASH_ENV";
 
+/// Whether `submit` may keep the two files on HDFS for later jobs.
+pub const KEEP_COPY: &str = "spark.yarnmaster.submit.keepCopy";
+
 pub type Settings = Vec<(&'static str, String)>;
 
 /// How the binary and the script reach the master's node.

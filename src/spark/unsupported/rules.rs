@@ -6,7 +6,8 @@ use Sign::{File, MetricsFile, Setting, SettingUnless};
 use super::Survey;
 
 /// Every `spark.yarnmaster.*` setting that some part of the master reads.
-const OWN_SETTINGS: &[&str] = &["spark.yarnmaster.executor.launchTimeout"];
+const OWN_SETTINGS: &[&str] =
+    &["spark.yarnmaster.executor.launchTimeout", crate::spark::switch::KEEP_COPY];
 
 const METRICS_PREFIX: &str = "spark.metrics.conf.";
 
