@@ -80,6 +80,15 @@ fn every_argument_reaches_spark_submit() {
 }
 
 #[test]
+fn only_a_jvm_that_runs_no_driver_is_tuned_for_a_short_life() {
+    let is_tuned = |mode| {
+        let output = submit_to("echo \"$SPARK_SUBMIT_OPTS\"", &["--deploy-mode", mode, "app.py"]);
+        output.stdout.starts_with(b"-XX:Tier4")
+    };
+    assert!(is_tuned("cluster") && !is_tuned("client"));
+}
+
+#[test]
 fn a_missing_spark_is_named() {
     for (home, expected) in
         [("", "set SPARK_HOME, or put"), ("/no/spark", "SPARK_HOME is /no/spark")]

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod kept_copy;
+mod short_jvms;
 
 use std::error::Error;
 use std::ffi::OsString;
@@ -32,7 +33,10 @@ pub(super) fn run(words: Vec<OsString>) -> Result<ExitCode, Box<dyn Error>> {
         let conf = SparkConf::from_pairs(from_files.into_iter().chain(arguments.settings()));
         // Spark reports bad settings itself.
         let hadoop = site.hadoop(&conf).ok();
-        unsupported::check_submission(&conf, hadoop.as_ref(), arguments.value("--deploy-mode"))?;
+        let deploy_mode = arguments.value("--deploy-mode").or(conf.raw("spark.submit.deployMode"));
+        let is_cluster_mode = deploy_mode == Some("cluster");
+        unsupported::check_submission(&conf, hadoop.as_ref(), is_cluster_mode)?;
+        short_jvms::tune(&mut command, is_cluster_mode);
         let kept = hadoop.as_ref().and_then(|hadoop| kept_copy::find(&arguments, &conf, hadoop));
         let settings = switch::on(&conf, hadoop.as_ref(), kept.map_or_else(from_this_host, Ok)?);
         let settings = settings.into_iter().map(|(key, value)| format!("{key}={value}"));

@@ -32,10 +32,10 @@ pub struct Refusal(Vec<String>);
 pub fn check_submission(
     spark: &SparkConf,
     hadoop: Option<&Configuration>,
-    deploy_mode: Option<&str>,
+    is_cluster_mode: bool,
 ) -> Result<(), Refusal> {
     let hadoop = hadoop.cloned().unwrap_or_default();
-    let is_client_mode = deploy_mode.or(spark.raw("spark.submit.deployMode")) != Some("cluster");
+    let is_client_mode = !is_cluster_mode;
     Survey { spark, hadoop: &hadoop, is_client_mode }.check()
 }
 

@@ -123,11 +123,11 @@ async fn what_would_be_wrong_or_unsafe_is_refused_all_at_once() {
 #[test]
 fn a_submission_is_judged_by_its_deploy_mode_and_its_hadoop_settings() {
     let unmanaged = ("spark.yarn.unmanagedAM.enabled", "true");
-    let conf = SparkConf::from_pairs([unmanaged, ("spark.submit.deployMode", "cluster")]);
-    assert!(check_submission(&conf, None, None).is_ok());
-    assert!(check_submission(&conf, None, Some("client")).is_err());
+    let conf = SparkConf::from_pairs([unmanaged]);
+    assert!(check_submission(&conf, None, true).is_ok());
+    assert!(check_submission(&conf, None, false).is_err());
 
     let key = "hadoop.security.saslproperties.resolver.class";
     let site = Configuration::from_pairs([(key, "site.Resolver")]);
-    assert!(check_submission(&SparkConf::default(), Some(&site), None).is_err());
+    assert!(check_submission(&SparkConf::default(), Some(&site), false).is_err());
 }
