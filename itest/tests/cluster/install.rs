@@ -7,8 +7,8 @@ use std::process::Command;
 
 use itest::tools::{self, output_of};
 use itest::{
-    Am, App, Cluster, Profile, ScriptExecutor, Signal, Spark, Submission, scratch_dir, source_path,
-    yarnmaster,
+    Am, App, Cluster, DeployMode, Profile, ScriptExecutor, Signal, Spark, Submission, scratch_dir,
+    source_path, yarnmaster,
 };
 
 /// What `yarnmaster install` printed.
@@ -142,6 +142,17 @@ fn the_pyspark_shell_uses_a_folder_on_the_nodes() {
     app.write_input("print('sum:', sc.range(101).sum())\n");
     app.succeed();
     assert!(app.driver_stdout().contains("sum: 5050"));
+}
+
+#[test]
+fn spark_submit_uses_a_folder_on_the_nodes_in_cluster_mode() {
+    let parent = scratch_dir("nodes").canonicalize().unwrap();
+    let installed = Lines::of(yarnmaster(Profile::Dev), parent.to_str().unwrap());
+    let site = installed.site(&Spark::v4()).mode(DeployMode::Cluster);
+    let mut app = site.plain().start_interactive();
+    app.check_shuffle();
+    assert_eq!(master_binary(&app, 0), Path::new(installed.folder()).join("__yarnmaster__"));
+    app.succeed();
 }
 
 #[test]

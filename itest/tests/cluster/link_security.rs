@@ -7,7 +7,7 @@ use std::net::{Ipv4Addr, TcpListener};
 use itest::link::{
     STORE_PASSWORD, Settings, aes, rechunk, sasl, sasl_encryption, tls_pem, tls_stores,
 };
-use itest::{Cluster, Spark};
+use itest::{Cluster, DeployMode, Spark};
 
 /// The driver gives out the first address and binds the second, with the same ports.
 const PROXY: Ipv4Addr = Ipv4Addr::new(127, 0, 2, 1);
@@ -21,15 +21,24 @@ fn proxied_port() -> u16 {
 }
 
 fn run_job(spark: Spark, settings: Settings, expected_in_log: &[&str]) {
+    run_job_in(DeployMode::Client, spark, settings, expected_in_log);
+}
+
+fn run_job_in(mode: DeployMode, spark: Spark, settings: Settings, expected_in_log: &[&str]) {
     let mut submission = Cluster::shared()
         .submit(&spark)
-        .conf("spark.driver.host", PROXY)
-        .conf("spark.driver.bindAddress", DRIVER)
-        .conf("spark.driver.port", proxied_port())
-        .conf("spark.driver.blockManager.port", proxied_port())
+        .mode(mode)
         // Spark keeps these off the executors' command line, and on YARN offers no other way.
         .conf("spark.executorEnv._SPARK_SSL_RPC_KEY_STORE_PASSWORD", STORE_PASSWORD)
         .conf("spark.executorEnv._SPARK_SSL_RPC_TRUST_STORE_PASSWORD", STORE_PASSWORD);
+    // In cluster mode Spark drops `spark.driver.host`, so no proxy can stand in front.
+    if mode == DeployMode::Client {
+        submission = submission
+            .conf("spark.driver.host", PROXY)
+            .conf("spark.driver.bindAddress", DRIVER)
+            .conf("spark.driver.port", proxied_port())
+            .conf("spark.driver.blockManager.port", proxied_port());
+    }
     for (name, value) in settings {
         submission = submission.conf(&name, value);
     }
@@ -88,4 +97,15 @@ fn tls_with_jks_spark4() {
 fn tls_with_pkcs12_and_sasl_spark4() {
     let settings = [tls_stores("signed.pkcs12", "trust-ca.pkcs12"), sasl()].concat();
     run_job(Spark::v4(), settings, &["Speaking TLS", "by SASL\n"]);
+}
+
+#[test]
+fn sasl_encryption_in_cluster_mode_spark3() {
+    run_job_in(DeployMode::Cluster, Spark::v3(), sasl_encryption(), &["by SASL with encryption"]);
+}
+
+#[test]
+fn tls_and_aes_gcm_in_cluster_mode_spark4() {
+    let settings = [tls_stores("signed.pkcs12", "trust-ca.pkcs12"), aes("GCM", 2)].concat();
+    run_job_in(DeployMode::Cluster, Spark::v4(), settings, &["Speaking TLS", "with AES-GCM"]);
 }
