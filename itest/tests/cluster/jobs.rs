@@ -33,6 +33,8 @@ fn run_jvm_job(submission: Submission<'_>) -> App<'_> {
 
     let processes = app.am_containers()[0].processes();
     let programs: Vec<_> = processes.iter().filter_map(|process| process.program()).collect();
+    // An upload keeps the binary's own name, and the kept copy has its link name.
+    let programs: Vec<_> = programs.iter().map(|name| name.trim_matches('_')).collect();
     assert_eq!(programs, ["yarnmaster"], "the AM's container runs our binary and nothing else");
     assert!(app.staging_exists());
     app.succeed();
