@@ -48,9 +48,6 @@ final class Ending {
       StringWriter trace = new StringWriter();
       thrown.printStackTrace(new PrintWriter(trace));
       channel.send("threw", trace);
-      // For the site's appenders, and in full.
-      Object log = Reflection.callStatic("org.slf4j.LoggerFactory", "getLogger", "yarnmaster.Driver");
-      Reflection.call(log, "error", "User class threw exception: " + trace);
     }
   }
 

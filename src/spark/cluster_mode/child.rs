@@ -8,7 +8,7 @@ use futures::future::OptionFuture;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use tokio::time::{Instant, sleep_until, timeout};
-use tracing::{info, warn};
+use tracing::{error, info, warn};
 
 use super::output::Output;
 use super::verdict::{self, Report};
@@ -130,7 +130,12 @@ impl ChildDriver {
                 });
             }
             (b"returned", []) => Report::Returned,
-            (b"threw", [trace]) => Report::Threw(text(trace)),
+            (b"threw", [trace]) => {
+                // At once and in full. Here and not in the JVM, because our log is redacted.
+                let trace = text(trace);
+                error!("User class threw exception: {trace}");
+                Report::Threw(trace)
+            }
             (b"script-failed", [code]) => Report::ScriptFailed(text(code).parse().ok()?),
             (b"exiting", [thread, callers]) => {
                 Report::Exiting { thread: text(thread), callers: text(callers) }
