@@ -72,9 +72,7 @@ async fn staging_uses_the_newest_delegation_token() {
         return staging.delete(&directory, &newest).await.unwrap();
     }
 
-    // By default every ResourceManager on the machine has this store in one place.
-    let store = ("yarn.node-attribute.fs-store.root-dir", "file://${itest.dir}/attributes");
-    let spec = ClusterSpec::default().nodes(0).set(store.0, store.1);
+    let spec = ClusterSpec::default().nodes(0);
     let cluster = spec.set("dfs.namenode.delegation.token.always-use", true).start();
     cluster.hadoop_tool(SHELL, &["-mkdir", "/by-token"]);
     let file = cluster.dir().join("container_tokens").display().to_string();
