@@ -4,14 +4,16 @@ use std::cell::RefCell;
 use std::error::Error;
 use std::ffi::OsString;
 
-use futures::future::OptionFuture;
+use futures::future::{FutureExt, OptionFuture, pending};
 use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::Notify;
 use tracing::{error, info, warn};
 
 use super::am_command::{AmCommand, Mode};
 use super::cluster_mode::{self, ChildDriver};
 use super::conf::SparkConf;
 use super::container::Container;
+use super::ending::EarlierFailures;
 use super::settings::{self, EndingSettings};
 use super::unsupported::Survey;
 use super::{client_mode, ending};
@@ -33,6 +35,8 @@ pub(super) struct Attempt {
     pub credentials: RefCell<Credentials>,
     /// A driver in cluster mode may change it.
     pub history_url: RefCell<String>,
+    /// Told once the staging directory has answered to the present credentials.
+    pub staging_reached: Notify,
 }
 
 /// Runs in place of the command line `words`, and returns the exit code.
@@ -68,10 +72,18 @@ async fn conduct(words: &[OsString]) -> Result<i32, Box<dyn Error>> {
             }
         }
     };
+    // Reading may take a JVM, and a success must not wait for that.
+    let earlier = EarlierFailures::read(&attempt).shared();
+    let read_ahead = async {
+        attempt.staging_reached.notified().await;
+        earlier.clone().await;
+        pending().await
+    };
     let mut outcome = tokio::select! {
         biased;
         _ = terminate.recv() => Outcome::ended_by_yarn(exit_code::STOPPED_EARLY, TERMINATED),
         result = work => result.err().unwrap_or_else(Outcome::success),
+        never = read_ahead => never,
     };
     // A heartbeat may bring the news of a kill before the SIGTERM does.
     let is_hurried = outcome.retry == Retry::UpToYarn;
@@ -82,7 +94,7 @@ async fn conduct(words: &[OsString]) -> Result<i32, Box<dyn Error>> {
 
     let code = outcome.exit_code;
     let stop_driver = OptionFuture::from(driver.map(ChildDriver::stop));
-    let end = ending::end(&attempt, &mut rm, outcome, ending);
+    let end = ending::end(&attempt, &mut rm, outcome, ending, earlier);
     let wind_up = async {
         // Whoever sees the application end may start its successor, so the driver goes first,
         // unless a SIGKILL is on its way.
@@ -138,6 +150,7 @@ impl Attempt {
         let attempt = Self {
             credentials: credentials.into(),
             history_url: RefCell::default(),
+            staging_reached: Notify::new(),
             command,
             container,
             conf,

@@ -22,8 +22,8 @@ const MAX_CAUSE_BYTES: usize = 24 << 10;
 /// How long a success waits for the first attempt's error. Until YARN has it, it may be run again.
 const SUCCESS_DELAY: Duration = Duration::from_secs(5);
 
-#[derive(Default, Serialize, Deserialize)]
-struct EarlierFailures {
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct EarlierFailures {
     /// The attempt's number and its message. A retry often fails only on what this one left behind.
     first: Option<(u32, String)>,
     /// The latest ones, as many as can still count toward the limit.
@@ -35,13 +35,12 @@ pub(super) async fn end(
     rm: &mut ResourceManager,
     mut outcome: Outcome,
     mut settings: EndingSettings,
+    earlier: impl Future<Output = EarlierFailures>,
 ) {
-    let staging = AnyStaging(attempt);
     let directory = &attempt.container.staging_directory;
-    let failures_file = format!("{directory}/{FAILURES_FILE}");
-    let mut failures = if attempt.number() > 1 && outcome.retry != Retry::UpToYarn {
+    let mut failures = if outcome.retry != Retry::UpToYarn {
         let limit = if outcome.is_success() { SUCCESS_DELAY } else { Duration::MAX };
-        timeout(limit, EarlierFailures::read(&staging, &failures_file)).await.unwrap_or_default()
+        timeout(limit, earlier).await.unwrap_or_default()
     } else {
         EarlierFailures::default()
     };
@@ -66,7 +65,7 @@ pub(super) async fn end(
     match master::finish(rm, &outcome, &settings.attempts, &history_url).await {
         Fate::ApplicationEnded if !settings.keeps_staging => {
             info!("Deleting staging directory {directory}");
-            if let Err(cause) = staging.delete(directory).await {
+            if let Err(cause) = AnyStaging(attempt).delete(directory).await {
                 warn!("The staging directory stays: {cause}");
             }
         }
@@ -74,15 +73,18 @@ pub(super) async fn end(
             failures.first.get_or_insert((attempt.number(), cause));
             failures.times.insert(0, SystemTime::now());
             failures.times.truncate(settings.attempts.limit as usize);
-            failures.write(&staging, &failures_file).await;
+            failures.write(attempt).await;
         }
         _ => {}
     }
 }
 
 impl EarlierFailures {
-    async fn read(staging: &AnyStaging<'_>, uri: &str) -> Self {
-        match staging.read(uri).await {
+    pub async fn read(attempt: &Attempt) -> Self {
+        if attempt.number() == 1 {
+            return Self::default();
+        }
+        let failures: Self = match AnyStaging(attempt).read(&Self::uri(attempt)).await {
             // An attempt that was killed while writing leaves part of a file.
             Ok(bytes) => serde_json::from_slice(&bytes).unwrap_or_default(),
             Err(cause) => {
@@ -91,12 +93,20 @@ impl EarlierFailures {
                 }
                 Self::default()
             }
+        };
+        if let Some((number, _)) = &failures.first {
+            info!("The final message will hold the error of attempt {number}");
         }
+        failures
     }
 
-    async fn write(&self, staging: &AnyStaging<'_>, uri: &str) {
+    fn uri(attempt: &Attempt) -> String {
+        format!("{}/{FAILURES_FILE}", attempt.container.staging_directory)
+    }
+
+    async fn write(&self, attempt: &Attempt) {
         let bytes = serde_json::to_vec(self).unwrap_or_default();
-        if let Err(cause) = staging.write(uri, &bytes).await {
+        if let Err(cause) = AnyStaging(attempt).write(&Self::uri(attempt), &bytes).await {
             warn!("The next attempt will not know how this one failed: {cause}");
         }
     }

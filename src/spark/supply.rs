@@ -146,6 +146,7 @@ pub(super) async fn resources(
     files: &ShippedFiles,
 ) -> Result<Resources, Outcome> {
     let stamp = AnyStaging(attempt).stat(&files.conf_archive).await.map_err(mishap)?;
+    attempt.staging_reached.notify_one();
     Ok(files.with_conf_archive(stamp))
 }
 

@@ -151,6 +151,9 @@ fn run<'a>(submission: Submission<'a>, is_staged: impl Fn(&str) -> bool) -> App<
         app.executors().iter().any(|executor| executor.launch().is_some())
     });
     assert!(is_staged(app.id()));
+    if app.attempts().len() > 1 {
+        app.wait_for_am_log("The final message will hold the error of attempt 1");
+    }
     fs::write(go, "").unwrap();
     app.succeed();
 
