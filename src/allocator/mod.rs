@@ -18,15 +18,18 @@ mod locality;
 mod nodes;
 mod output;
 mod pacing;
+mod placement;
 mod racks;
 mod releases;
 mod requests;
 mod resources;
+pub mod scaling;
 mod settings;
 
 pub use engine::Allocator;
 pub use ids::*;
 pub use input::*;
 pub use output::*;
+pub use placement::{BadPlacement, Placement};
 pub use resources::*;
 pub use settings::*;

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use super::Host;
+use super::{Host, Placement};
 
 #[derive(Clone, Debug)]
 pub struct Settings {
@@ -25,6 +25,10 @@ pub struct Settings {
     pub max_failures_per_host: u32,
     pub exclusion_time: Duration,
     pub node_label: Option<String>,
+    /// Where executors go when the driver prefers no host. `None` leaves it to the scheduler.
+    pub placement: Option<Placement>,
+    /// How long the placement is insisted on while it brings no container.
+    pub placement_wait: Duration,
     /// How long an executor may take from its launch to reaching the driver.
     pub launch_timeout: Duration,
     /// How long the driver waits for the answer to a question.
@@ -50,6 +54,8 @@ impl Default for Settings {
             max_failures_per_host: 2,
             exclusion_time: Duration::from_secs(3600),
             node_label: None,
+            placement: None,
+            placement_wait: Duration::from_secs(3),
             launch_timeout: Duration::from_secs(600),
             driver_patience: Duration::from_secs(120),
             report_draining_hosts: false,
@@ -63,7 +69,12 @@ impl Settings {
     /// Keeps every timer from firing without pause, and every deadline from overflowing.
     pub(super) fn with_workable_times(mut self) -> Self {
         const TEN_YEARS: Duration = Duration::from_secs(10 * 365 * 24 * 3600);
-        let always = [&mut self.idle_interval, &mut self.exclusion_time, &mut self.launch_timeout];
+        let always = [
+            &mut self.idle_interval,
+            &mut self.exclusion_time,
+            &mut self.launch_timeout,
+            &mut self.placement_wait,
+        ];
         let chosen = self.initial_interval.iter_mut().chain(&mut self.failure_window);
         for time in always.into_iter().chain(chosen) {
             *time = (*time).clamp(Duration::from_millis(1), TEN_YEARS);

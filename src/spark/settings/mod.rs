@@ -104,6 +104,8 @@ pub fn allocator_settings(
             .unwrap_or(default.max_failures_per_host),
         exclusion_time: exclusion_time.unwrap_or(default.exclusion_time),
         node_label: node_label(live),
+        placement: None,
+        placement_wait: default.placement_wait,
         launch_timeout: live
             .duration("spark.yarnmaster.executor.launchTimeout", TimeUnit::Seconds)
             .unwrap_or(default.launch_timeout),
