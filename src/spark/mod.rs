@@ -11,6 +11,7 @@ mod ending;
 pub mod jars;
 mod launch;
 mod profiles;
+pub mod quick_close;
 pub mod rpc;
 mod settings;
 mod shim;

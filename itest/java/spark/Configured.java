@@ -27,6 +27,8 @@ public final class Configured {
     System.out.println("arguments " + Arrays.asList(args).subList(2, args.length));
     System.out.println("first " + new Scanner(Configured.class.getResourceAsStream("/which"), "UTF-8").next());
     System.out.println("thread " + Thread.currentThread().getName());
+    String pause = "dfs.client.block.write.locateFollowingBlock.initial.delay.ms";
+    System.out.println("pause " + spark.hadoopConfiguration().get(pause));
     System.err.println("a line on standard error");
     while (!new File(args[0]).exists()) {
       Thread.sleep(50);

@@ -49,7 +49,7 @@ fn a_program_runs_by_its_own_settings_through_a_long_pause(spark: &Spark) {
     let report = app.succeed().report;
     assert_eq!(app.attempts().len(), 1, "System.exit(0) must not run the job again");
     let expected = format!(
-        "arguments [{}]\nfirst user\nthread Driver\nresult [(code,10)]\n",
+        "arguments [{}]\nfirst user\nthread Driver\npause 400\nresult [(code,10)]\n",
         awkward.join(", ")
     );
     assert_eq!(app.driver_stdout(), expected);

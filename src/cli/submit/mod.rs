@@ -21,7 +21,7 @@ use url::Url;
 use super::site::{self, Site};
 use crate::spark::conf::SparkConf;
 use crate::spark::switch::{self, Delivery};
-use crate::spark::unsupported;
+use crate::spark::{quick_close, unsupported};
 use arguments::SubmitArguments;
 
 pub(super) fn run(words: Vec<OsString>) -> Result<ExitCode, Box<dyn Error>> {
@@ -39,7 +39,10 @@ pub(super) fn run(words: Vec<OsString>) -> Result<ExitCode, Box<dyn Error>> {
         short_jvms::tune(&mut command, is_cluster_mode);
         let kept = hadoop.as_ref().and_then(|hadoop| kept_copy::find(&arguments, &conf, hadoop));
         let settings = switch::on(&conf, hadoop.as_ref(), kept.map_or_else(from_this_host, Ok)?);
-        let settings = settings.into_iter().map(|(key, value)| format!("{key}={value}"));
+        let pauses = hadoop.iter().filter(|_| is_cluster_mode);
+        let pauses = pauses.flat_map(|hadoop| quick_close::shorten(&conf, hadoop));
+        let settings = settings.into_iter().map(|(key, value)| (key.to_owned(), value));
+        let settings = settings.chain(pauses).map(|(key, value)| format!("{key}={value}"));
         command.args(arguments.with_settings(settings.collect()));
     }
     // Replacing this process hands over its signals, its standard input and its exit code.

@@ -22,9 +22,11 @@ use super::attempt::{Attempt, bad_input, mishap};
 use super::conf::TimeUnit;
 use super::conversation::Parting;
 use super::jars::SparkJars;
+use super::quick_close;
 use super::rpc::{DriverLink, LinkSettings};
 use super::supply::{self, DriverAddress, Supply};
 use crate::allocator::ExecutorId;
+use crate::hadoop::Configuration;
 use crate::master::Outcome;
 use crate::yarn::ResourceManager;
 use crate::yarn::web_proxy::WebProxy;
@@ -132,7 +134,13 @@ async fn driver_properties(
         ]);
     let params =
         params.into_iter().map(|(name, value)| (format!("spark.{filter}.param.{name}"), value));
-    Ok(properties.map(|(name, value)| (name.to_owned(), value.to_owned())).chain(params).collect())
+    let site = || {
+        let properties = attempt.command.system_properties();
+        Configuration::for_container(&attempt.container.class_path, properties)
+    };
+    let pauses = quick_close::restore(&attempt.conf, site).map_err(bad_input)?;
+    let properties = properties.map(|(name, value)| (name.to_owned(), value.to_owned()));
+    Ok(properties.chain(params).chain(pauses).collect())
 }
 
 /// A context that outlives its link would wait for executors for ever.

@@ -6,8 +6,11 @@ use Sign::{File, MetricsFile, Setting, SettingUnless};
 use super::Survey;
 
 /// Every `spark.yarnmaster.*` setting that some part of the master reads.
-const OWN_SETTINGS: &[&str] =
-    &["spark.yarnmaster.executor.launchTimeout", crate::spark::switch::KEEP_COPY];
+const OWN_SETTINGS: &[&str] = &[
+    "spark.yarnmaster.executor.launchTimeout",
+    crate::spark::switch::KEEP_COPY,
+    crate::spark::quick_close::SETTING,
+];
 
 const METRICS_PREFIX: &str = "spark.metrics.conf.";
 
