@@ -53,18 +53,12 @@ impl ClassArchive {
 
     /// Makes the archive, if JVMs have written any of these lists and no one has made it since.
     pub fn learn(&self, lists: &[PathBuf]) -> Result<()> {
-        let listed: String = lists.iter().map(|list| logs::read(list) + "\n").collect();
-        if listed.trim().is_empty() {
+        let names = class_names(lists);
+        if names.is_empty() {
             return Ok(());
         }
-        // Ids would clash between lists. Lines with `@` describe lambdas, and a JVM that still
-        // runs may have written half of one.
-        let mut seen = HashSet::new();
-        let names = listed.lines().filter_map(|line| line.split_whitespace().next());
-        let names: Vec<_> =
-            names.filter(|name| !name.starts_with('@') && seen.insert(*name)).collect();
         cache::entry(&self.entry, |dir| {
-            fs::write(dir.join("list"), names.join("\n") + "\n")?;
+            fs::write(dir.join("list"), &names)?;
             let mut java = jdk("java");
             java.args(["-Xshare:dump", "-Xmx512m", "-XX:SharedClassListFile=list"]);
             java.arg(format!("-XX:SharedArchiveFile={}", Self::FILE));
@@ -72,4 +66,15 @@ impl ClassArchive {
         })?;
         Ok(())
     }
+}
+
+/// One list for `-Xshare:dump`, of those that JVMs have written.
+pub fn class_names(lists: &[PathBuf]) -> String {
+    let listed: String = lists.iter().map(|list| logs::read(list) + "\n").collect();
+    // Ids would clash between lists. Lines with `@` describe lambdas, and a JVM that still runs may
+    // have written half of one.
+    let mut seen = HashSet::new();
+    let names = listed.lines().filter_map(|line| line.split_whitespace().next());
+    let names = names.filter(|name| !name.starts_with('@') && seen.insert(*name));
+    names.flat_map(|name| [name, "\n"]).collect()
 }

@@ -31,6 +31,9 @@ public final class Interactive {
   private static final Set<String> EXECUTORS = new ConcurrentSkipListSet<>();
   private static final Map<String, String> LOSS_REASONS = new ConcurrentHashMap<>();
 
+  /** When a step was last reached, in milliseconds since the epoch. */
+  private static final Map<String, Long> TIMES = new ConcurrentHashMap<>();
+
   private Interactive() {}
 
   /** Named in spark.extraListeners, so that it sees the first executors too. */
@@ -54,6 +57,7 @@ public final class Interactive {
   public static void main(String[] args) throws Exception {
     SparkConf conf = new SparkConf().set("spark.extraListeners", Listener.class.getName());
     JavaSparkContext spark = new JavaSparkContext(conf);
+    TIMES.put("context", System.currentTimeMillis());
     InputStream input = args.length > 0 ? new FileInputStream(args[0]) : System.in;
     BufferedReader lines = new BufferedReader(new InputStreamReader(input, StandardCharsets.UTF_8));
     // The harness numbers the commands, so that a later attempt can go on where this one ends.
@@ -75,6 +79,8 @@ public final class Interactive {
         return "pong";
       case "now":
         return System.currentTimeMillis();
+      case "time-of":
+        return TIMES.get(argument);
       case "conf":
         return spark.getConf().get(argument, "");
       case "ui":
@@ -92,6 +98,7 @@ public final class Interactive {
         holdTasks(spark, Integer.parseInt(countAndFile[0]), countAndFile[1]);
         return "started";
       case "total":
+        TIMES.put("total", System.currentTimeMillis());
         return spark.sc().requestTotalExecutors(
             Integer.parseInt(argument), 0, scala.collection.immutable.Map$.MODULE$.empty());
       case "one-on":

@@ -82,6 +82,7 @@ impl App<'_> {
         let log = self.am_log();
         match self.am {
             Am::Stock => assert!(log.contains(STOCK_LOGGER), "Spark's AM did not run"),
+            Am::Unmanaged => assert!(self.am_containers().is_empty(), "an AM had a container"),
             Am::Yarnmaster => {
                 assert!(log.contains("yarnmaster"), "yarnmaster did not run");
                 assert!(!log.contains(STOCK_LOGGER), "Spark's AM ran");

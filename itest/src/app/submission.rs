@@ -17,6 +17,8 @@ pub enum Am {
     Yarnmaster,
     /// Spark's own.
     Stock,
+    /// Spark's own, inside the driver's JVM. For client mode.
+    Unmanaged,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -73,7 +75,11 @@ impl<'a> Submission<'a> {
     }
 
     pub fn am(self, am: Am) -> Self {
-        Self { am, ..self }
+        let submission = Self { am, ..self };
+        match am {
+            Am::Unmanaged => submission.conf("spark.yarn.unmanagedAM.enabled", true),
+            Am::Yarnmaster | Am::Stock => submission,
+        }
     }
 
     /// Runs `spark-submit` itself, whose settings must then bring yarnmaster.
@@ -115,6 +121,12 @@ impl<'a> Submission<'a> {
 
     pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
         self.environment.push((name.into(), value.as_ref().into()));
+        self
+    }
+
+    /// A `spark-env.sh`, which Spark's scripts read before they start a JVM.
+    pub fn spark_env(self, script: &str) -> Self {
+        fs::write(self.write_defaults().join("spark-env.sh"), script).expect("writing");
         self
     }
 
@@ -183,7 +195,7 @@ impl<'a> Submission<'a> {
 
     /// The command up to the program and its arguments.
     pub fn command(&self) -> Command {
-        let is_plain = self.runs_spark_submit || self.am == Am::Stock;
+        let is_plain = self.runs_spark_submit || self.am != Am::Yarnmaster;
         let mut command = if is_plain {
             Command::new(self.spark.home().join("bin/spark-submit"))
         } else {
