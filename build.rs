@@ -15,7 +15,7 @@ fn main() -> Result<(), Box<dyn Error>> {
 
 fn generate_protos() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed={PROTOS}");
-    let descriptors = protox::compile(["resource_manager.proto", "node_manager.proto"], [PROTOS])?;
+    let descriptors = protox::compile(["client.proto"], [PROTOS])?;
     prost_build::Config::new()
         // These hold secrets. `src/yarn/protos.rs` gives them a `Debug` that shows none.
         .skip_debug([".hadoop.common.TokenProto", ".hadoop.yarn.ContainerLaunchContextProto"])

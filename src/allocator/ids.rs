@@ -78,6 +78,27 @@ impl fmt::Display for ContainerId {
 }
 
 #[derive(Debug, thiserror::Error)]
+#[error("{0:?} is not an application id, such as application_1700000000000_0001")]
+pub struct BadApplicationId(String);
+
+impl std::str::FromStr for ApplicationId {
+    type Err = BadApplicationId;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let parse = || {
+            let (timestamp, number) = text.strip_prefix("application_")?.split_once('_')?;
+            Some(Self { cluster_timestamp: digits(timestamp)?, number: digits(number)? })
+        };
+        parse().ok_or_else(|| BadApplicationId(text.to_owned()))
+    }
+}
+
+/// A number without a sign.
+fn digits<Number: std::str::FromStr>(text: &str) -> Option<Number> {
+    text.bytes().all(|byte| byte.is_ascii_digit()).then(|| text.parse().ok())?
+}
+
+#[derive(Debug, thiserror::Error)]
 #[error("{0:?} is not a container id")]
 pub struct BadContainerId(String);
 
@@ -90,16 +111,16 @@ impl std::str::FromStr for ContainerId {
             let (epoch, [timestamp, number, attempt, sequence]) = parts.split_last_chunk()?;
             let epoch: i64 = match epoch {
                 [] => 0,
-                [epoch] => epoch.strip_prefix('e')?.parse().ok()?,
+                [epoch] => digits(epoch.strip_prefix('e')?)?,
                 _ => return None,
             };
             Some(Self {
                 application: ApplicationId {
-                    cluster_timestamp: timestamp.parse().ok()?,
-                    number: number.parse().ok()?,
+                    cluster_timestamp: digits(timestamp)?,
+                    number: digits(number)?,
                 },
-                attempt: attempt.parse().ok()?,
-                number: epoch << EPOCH_SHIFT | sequence.parse::<i64>().ok()?,
+                attempt: digits(attempt)?,
+                number: epoch << EPOCH_SHIFT | digits::<i64>(sequence)?,
             })
         };
         parse().ok_or_else(|| BadContainerId(text.to_owned()))
@@ -109,6 +130,16 @@ impl std::str::FromStr for ContainerId {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn application_ids_read_and_print_as_yarn_writes_them() {
+        for text in ["application_1700000000000_0007", "application_17_12345"] {
+            assert_eq!(text.parse::<ApplicationId>().unwrap().to_string(), text);
+        }
+        for rest in ["", "1", "1_", "1_2_3", "-1_2", "1_+2", "1_2 ", "1_99999999999"] {
+            assert!(format!("application_{rest}").parse::<ApplicationId>().is_err(), "{rest}");
+        }
+    }
 
     #[test]
     fn container_ids_read_and_print_as_yarn_writes_them() {

@@ -1,6 +1,8 @@
 //! The command line.
 
 mod am;
+#[allow(dead_code)]
+mod cluster;
 mod install;
 mod release;
 mod site;

@@ -4,26 +4,35 @@ use prost::Message;
 use tokio::time::{Instant, sleep};
 use tracing::{info, warn};
 
-use super::ipc::{CallError, Connection};
+use super::ipc::{CallError, Connection, Identity};
 use super::retry::{RetryPolicy, is_worth_logging};
 use super::settings::IpcSettings;
 use crate::hadoop::Token;
-
-const PROTOCOL: &str = "org.apache.hadoop.yarn.api.ApplicationMasterProtocolPB";
 
 pub(super) struct Failover {
     /// Never empty.
     addresses: Vec<String>,
     current: usize,
     connection: Option<Connection>,
-    token: Token,
+    protocol: &'static str,
+    identity: Identity,
     ipc: IpcSettings,
     retry: RetryPolicy,
 }
 
 impl Failover {
-    pub fn new(addresses: Vec<String>, token: Token, ipc: IpcSettings, retry: RetryPolicy) -> Self {
-        Self { addresses, current: 0, connection: None, token, ipc, retry }
+    pub fn new(
+        addresses: Vec<String>,
+        protocol: &'static str,
+        identity: Identity,
+        ipc: IpcSettings,
+        retry: RetryPolicy,
+    ) -> Self {
+        Self { addresses, current: 0, connection: None, protocol, identity, ipc, retry }
+    }
+
+    pub fn addresses(&self) -> &[String] {
+        &self.addresses
     }
 
     /// The ResourceManager that was tried last.
@@ -33,13 +42,17 @@ impl Failover {
 
     /// An open connection stays valid, so the token is only for the next one.
     pub fn replace_token(&mut self, token: Token) {
-        self.token = token;
+        self.identity = Identity::Token(token);
+    }
+
+    pub fn replace_retry(&mut self, retry: RetryPolicy) {
+        self.retry = retry;
     }
 
     /// Opens the connection ahead of the first call, which meets and handles any failure again.
     pub async fn connect(&mut self) {
         self.connection =
-            Connection::open(self.address(), PROTOCOL, &self.token, &self.ipc).await.ok();
+            Connection::open(self.address(), self.protocol, &self.identity, &self.ipc).await.ok();
     }
 
     /// Repeats the call until a ResourceManager answers it or the retry budget is spent. It may
@@ -86,7 +99,9 @@ impl Failover {
         // connection is let in, while an open one can still learn whether the application has.
         let connection = match self.connection.take().filter(Connection::is_open) {
             Some(connection) => connection,
-            None => Connection::open(self.address(), PROTOCOL, &self.token, &self.ipc).await?,
+            None => {
+                Connection::open(self.address(), self.protocol, &self.identity, &self.ipc).await?
+            }
         };
         let result = self.connection.insert(connection).call(method, request).await;
         if result.as_ref().is_err_and(CallError::is_temporary) {

@@ -1,4 +1,4 @@
-//! Hadoop IPC with token authentication. No other module knows which library speaks it.
+//! Hadoop IPC and its authentication. No other module knows which library speaks it.
 
 use std::collections::HashMap;
 use std::time::Duration;
@@ -6,12 +6,18 @@ use std::time::Duration;
 use hadoop_native::HadoopError;
 use hadoop_native::config::Configuration;
 use hadoop_native::rpc::{RpcCallError, RpcConnection, RpcConnectionSettings};
+use hadoop_native::security::KerberosServerPrincipal;
+use hadoop_native::security::user::{User, UserInfo};
 use prost::Message;
 use tokio::runtime::Handle;
 
 use super::exception::Exception;
-use super::settings::{IpcSettings, SASL_MECHANISM};
+use super::login::{Kerberos, Login, RM_PRINCIPAL};
+use super::settings::{IpcSettings, PROTECTION, SASL_MECHANISM};
 use crate::hadoop::Token;
+
+const NO_TICKET: &str = "found no valid Kerberos ticket; run kinit (this also needs the \
+                         library libgssapi_krb5.so.2)";
 
 #[derive(Debug, thiserror::Error)]
 pub enum CallError {
@@ -37,7 +43,11 @@ impl CallError {
     }
 
     pub(super) fn is_invalid_token(&self) -> bool {
-        self.exception().is_some_and(|exception| exception.name() == "InvalidToken")
+        self.is("InvalidToken")
+    }
+
+    pub(super) fn is(&self, exception_name: &str) -> bool {
+        self.exception().is_some_and(|exception| exception.name() == exception_name)
     }
 
     pub(super) fn exception(&self) -> Option<&Exception> {
@@ -55,10 +65,18 @@ impl From<HadoopError> for CallError {
             HadoopError::RPCError(class, text) | HadoopError::FatalRPCError(class, text) => {
                 Self::Remote(Exception::new(&class, &text))
             }
-            HadoopError::SASLError(reason) => Self::Authentication(reason),
+            HadoopError::SASLError(reason) | HadoopError::GSSAPIError(_, _, reason) => {
+                Self::Authentication(reason)
+            }
             other => Self::Malformed(other.to_string()),
         }
     }
+}
+
+/// As whom a connection is opened.
+pub(super) enum Identity {
+    Token(Token),
+    User(Login),
 }
 
 /// One authenticated connection. Connecting and each call have a time limit.
@@ -68,37 +86,48 @@ impl Connection {
     pub async fn open(
         address: &str,
         protocol: &str,
-        token: &Token,
+        identity: &Identity,
         settings: &IpcSettings,
     ) -> Result<Self, CallError> {
-        let options = RpcConnectionSettings {
+        let mut options = RpcConnectionSettings {
             protocol,
-            // With a token given, the library searches no file for one and accepts no weaker
-            // kind of authentication.
-            token: Some(hadoop_native::security::user::Token::new(
-                token.identifier.clone(),
-                token.password.clone(),
-                &token.kind,
-                &token.service,
-            )),
-            token_kind: &token.kind,
-            token_service: &token.service,
+            token: None,
+            token_kind: "",
+            token_service: "",
             token_service_aliases: &[],
             effective_user: None,
             auth: None,
             server_principal: None,
         };
-        let configuration = library_configuration(settings)?;
+        let mut values = library_settings(settings);
+        match identity {
+            // With a token given, the library searches no file for one and accepts no weaker
+            // kind of authentication.
+            Identity::Token(token) => options.token = Some(token.clone().into()),
+            Identity::User(Login { kerberos: Some(kerberos), .. }) => {
+                options.server_principal = Some(server_principal(kerberos)?);
+                values.insert("hadoop.security.authentication".into(), "kerberos".into());
+            }
+            // Hadoop ignores the protection without SASL, where the library would refuse.
+            Identity::User(_) => drop(values.remove(PROTECTION)),
+        }
+        // Given no directory, the library reads the site files by its own rules.
+        let configuration = Configuration::new(Some("/dev/null".to_owned()), Some(values))?;
         RpcConnection::connect(address, options, None, &configuration, &Handle::current())
             .await
             .map(Self)
-            .map_err(|error| match error {
-                HadoopError::NoSASLMechanism => CallError::Authentication(format!(
-                    "the server does not offer DIGEST-MD5, the only SASL mechanism that \
-                     yarnmaster supports ({SASL_MECHANISM} is {})",
-                    settings.sasl_mechanism.as_deref().unwrap_or("not set")
-                )),
-                other => other.into(),
+            .map_err(|error| match (error, identity) {
+                (HadoopError::NoSASLMechanism, Identity::Token(_)) => {
+                    CallError::Authentication(format!(
+                        "the server does not offer DIGEST-MD5, the only SASL mechanism that \
+                         yarnmaster supports ({SASL_MECHANISM} is {})",
+                        settings.sasl_mechanism.as_deref().unwrap_or("not set")
+                    ))
+                }
+                (HadoopError::NoSASLMechanism, Identity::User(_)) => {
+                    CallError::Authentication(NO_TICKET.into())
+                }
+                (other, _) => other.into(),
             })
     }
 
@@ -121,13 +150,28 @@ impl Connection {
     }
 }
 
-fn library_configuration(settings: &IpcSettings) -> Result<Configuration, HadoopError> {
+/// The user's short name, and whether it comes from a Kerberos ticket.
+pub(super) fn current_user(uses_kerberos: bool) -> (String, bool) {
+    let UserInfo { real_user, effective_user } = User::get_user_info(None, uses_kerberos);
+    let has_ticket = real_user.is_some();
+    (effective_user.or(real_user).unwrap_or_default(), has_ticket)
+}
+
+fn server_principal(kerberos: &Kerberos) -> Result<KerberosServerPrincipal, CallError> {
+    if !kerberos.has_ticket {
+        return Err(CallError::Authentication(NO_TICKET.into()));
+    }
+    let pattern = kerberos.server_pattern.clone().map(KerberosServerPrincipal::Pattern);
+    pattern
+        .or(kerberos.server_principal.clone().map(KerberosServerPrincipal::Configured))
+        .ok_or_else(|| CallError::Authentication(format!("{RM_PRINCIPAL} is not set")))
+}
+
+fn library_settings(settings: &IpcSettings) -> HashMap<String, String> {
     let millis = |duration: Duration| duration.as_millis().to_string();
-    let values = HashMap::from([
-        ("hadoop.rpc.protection".to_owned(), settings.protection.clone()),
+    HashMap::from([
+        (PROTECTION.to_owned(), settings.protection.clone()),
         ("ipc.client.connect.timeout".to_owned(), millis(settings.connect_timeout)),
         ("ipc.client.rpc-timeout.ms".to_owned(), millis(settings.call_timeout)),
-    ]);
-    // Given no directory, the library reads the site files under $HADOOP_CONF_DIR by its own rules.
-    Configuration::new(Some("/dev/null".to_owned()), Some(values))
+    ])
 }

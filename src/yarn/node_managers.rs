@@ -9,7 +9,7 @@ use tokio::time::{Instant, sleep, timeout};
 use tracing::warn;
 
 use super::exception::Exception;
-use super::ipc::{CallError, Connection};
+use super::ipc::{CallError, Connection, Identity};
 use super::launch_context::LaunchContext;
 use super::protos::*;
 use super::retry::RetryPolicy;
@@ -98,7 +98,9 @@ impl NodeManagers {
         token: &Token,
         request: &StartContainersRequestProto,
     ) -> Result<StartContainersResponseProto, CallError> {
-        let connection = Connection::open(&node.to_string(), PROTOCOL, token, &self.0.ipc).await?;
+        let identity = Identity::Token(token.clone());
+        let connection =
+            Connection::open(&node.to_string(), PROTOCOL, &identity, &self.0.ipc).await?;
         connection.call("startContainers", request).await
     }
 

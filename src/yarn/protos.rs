@@ -16,14 +16,22 @@ pub use generated::hadoop::yarn::*;
 /// The names under which YARN repeats memory and cores among the custom resources.
 const BUILT_IN_RESOURCES: [&str; 2] = ["memory-mb", "vcores"];
 
+impl From<ApplicationId> for ApplicationIdProto {
+    fn from(id: ApplicationId) -> Self {
+        Self { id: Some(id.number), cluster_timestamp: Some(id.cluster_timestamp) }
+    }
+}
+
+impl From<ApplicationIdProto> for ApplicationId {
+    fn from(id: ApplicationIdProto) -> Self {
+        Self { cluster_timestamp: id.cluster_timestamp(), number: id.id() }
+    }
+}
+
 impl From<ContainerId> for ContainerIdProto {
     fn from(id: ContainerId) -> Self {
-        let application = ApplicationIdProto {
-            id: Some(id.application.number),
-            cluster_timestamp: Some(id.application.cluster_timestamp),
-        };
         let attempt = ApplicationAttemptIdProto {
-            application_id: Some(application),
+            application_id: Some(id.application.into()),
             attempt_id: Some(id.attempt),
         };
         Self { app_attempt_id: Some(attempt), id: Some(id.number) }
@@ -33,12 +41,8 @@ impl From<ContainerId> for ContainerIdProto {
 impl From<ContainerIdProto> for ContainerId {
     fn from(id: ContainerIdProto) -> Self {
         let attempt = id.app_attempt_id.unwrap_or_default();
-        let application = attempt.application_id.unwrap_or_default();
         Self {
-            application: ApplicationId {
-                cluster_timestamp: application.cluster_timestamp(),
-                number: application.id(),
-            },
+            application: attempt.application_id.unwrap_or_default().into(),
             attempt: attempt.attempt_id(),
             number: id.id(),
         }

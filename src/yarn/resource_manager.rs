@@ -9,9 +9,10 @@ use tracing::{info, warn};
 use super::addresses::rm_addresses;
 use super::failover::Failover;
 use super::heartbeat;
+use super::ipc::Identity;
 use super::node_managers::NodeManagers;
 use super::protos::*;
-use super::retry::is_worth_logging;
+use super::retry::{is_worth_logging, poll_pause};
 use super::rm_error::{Objection, RmError};
 use super::settings::{self, IpcSettings};
 use crate::allocator::{
@@ -22,12 +23,9 @@ use crate::hadoop::{Configuration, Token};
 /// The kind of the token that YARN gives a master for the ResourceManager.
 pub const RM_TOKEN_KIND: &str = "YARN_AM_RM_TOKEN";
 
+const PROTOCOL: &str = "org.apache.hadoop.yarn.api.ApplicationMasterProtocolPB";
 const SCHEDULER_ADDRESS: &str = "yarn.resourcemanager.scheduler.address";
 const SCHEDULER_PORT: u16 = 8030;
-
-/// The ResourceManager usually stores an outcome within a few tens of milliseconds.
-const SHORTEST_POLL: Duration = Duration::from_millis(10);
-const LONGEST_POLL: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FinalStatus {
@@ -61,7 +59,7 @@ impl ResourceManager {
         Ok(Self {
             node_managers: NodeManagers::new(ipc.clone(), settings::node_manager_retry(conf)?),
             unregister_budget: retry.budget.saturating_add(ipc.call_timeout),
-            link: Failover::new(addresses, token, ipc, retry),
+            link: Failover::new(addresses, PROTOCOL, Identity::Token(token), ipc, retry),
             introduction: RegisterApplicationMasterRequestProto::default(),
             registration: None,
             forgotten: false,
@@ -159,7 +157,7 @@ impl ResourceManager {
                     }
                 }
             }
-            sleep((started.elapsed() / 4).clamp(SHORTEST_POLL, LONGEST_POLL)).await;
+            sleep(poll_pause(started.elapsed())).await;
         }
     }
 

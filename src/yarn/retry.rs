@@ -4,6 +4,10 @@ use std::time::Duration;
 
 const SHORTEST_PAUSE: Duration = Duration::from_millis(100);
 
+/// The ResourceManager usually stores a change within a few tens of milliseconds.
+const SHORTEST_POLL: Duration = Duration::from_millis(10);
+const LONGEST_POLL: Duration = Duration::from_secs(1);
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct RetryPolicy {
     /// How long to keep trying; `Duration::MAX` for ever.
@@ -21,6 +25,11 @@ impl RetryPolicy {
         let pause = (spent / 4).min(self.longest_pause).max(SHORTEST_PAUSE);
         Some(rand::random_range(pause / 2..=pause).min(left))
     }
+}
+
+/// The pause before asking again whether the ResourceManager has stored a change.
+pub(super) fn poll_pause(spent: Duration) -> Duration {
+    (spent / 4).clamp(SHORTEST_POLL, LONGEST_POLL)
 }
 
 /// Whether to log this failure in a row, counted from 1. Ever fewer are, as an outage goes on.

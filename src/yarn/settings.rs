@@ -7,7 +7,7 @@ use super::retry::RetryPolicy;
 use crate::hadoop::{ConfigError, Configuration};
 
 pub(super) const SASL_MECHANISM: &str = "hadoop.security.sasl.mechanism";
-const PROTECTION: &str = "hadoop.rpc.protection";
+pub(super) const PROTECTION: &str = "hadoop.rpc.protection";
 const PROTECTION_LEVELS: [&str; 3] = ["authentication", "integrity", "privacy"];
 
 const CALL_TIMEOUT: Duration = Duration::from_secs(120);
