@@ -118,6 +118,7 @@ impl Run {
         let start = ThreadTime::now();
         event.into_iter().for_each(|event| self.allocator.handle(self.now, event));
         let actions: Vec<_> = std::iter::from_fn(|| self.allocator.poll_action(self.now)).collect();
+        while self.allocator.poll_observation().is_some() {}
         self.passes.push(start.elapsed().as_micros() as u32);
 
         let mut answers = Vec::new();

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use tracing::{info, warn};
 
-use super::{Host, Settings};
+use super::{Excluded, Host, Settings};
 
 /// How long requests go unmet before the hosts that we excluded get another chance.
 const FIRST_PATIENCE: Duration = Duration::from_secs(30);
@@ -14,8 +14,8 @@ const PATIENCE_DOUBLINGS: u32 = 5;
 pub(super) struct Exclusion {
     by_user: BTreeSet<Host>,
     by_driver: BTreeSet<Host>,
-    /// With the end of each exclusion.
-    by_us: BTreeMap<Host, Instant>,
+    /// With the end of each exclusion, and the cause of the failure that began it.
+    by_us: BTreeMap<Host, (Instant, String)>,
     /// Each host's recent failures, and when they are forgotten.
     strikes: BTreeMap<Host, (u32, Instant)>,
     /// The hosts that the ResourceManager may have on its list, and whether it surely has.
@@ -54,6 +54,15 @@ impl Exclusion {
         self.by_user.union(&self.by_driver)
     }
 
+    pub fn reasons(&self) -> impl Iterator<Item = (&Host, Excluded)> {
+        let by_user = self.by_user.iter().map(|host| (host, Excluded::Settings));
+        let by_driver = self.by_driver.difference(&self.by_user).map(|it| (it, Excluded::Driver));
+        let by_us = (self.by_us.iter())
+            .filter(|(host, _)| !self.by_user.contains(*host) && !self.driver_refuses(host))
+            .map(|(host, (_, cause))| (host, Excluded::Failures { cause: cause.clone() }));
+        by_us.chain(by_driver).chain(by_user)
+    }
+
     pub fn second_chances(&self) -> u32 {
         self.second_chances
     }
@@ -64,7 +73,14 @@ impl Exclusion {
     }
 
     /// Holds `failures` against a host, and excludes it if that makes too many.
-    pub fn strike(&mut self, now: Instant, host: &Host, failures: u32, settings: &Settings) {
+    pub fn strike(
+        &mut self,
+        now: Instant,
+        host: &Host,
+        failures: u32,
+        cause: &str,
+        settings: &Settings,
+    ) {
         if !settings.exclude_failing_hosts {
             return;
         }
@@ -79,7 +95,7 @@ impl Exclusion {
         if *count > settings.max_failures_per_host && !self.by_us.contains_key(host) {
             let time = settings.exclusion_time;
             warn!("Excluding host {host} for up to {time:?}, because executors fail there.");
-            self.by_us.insert(host.clone(), now + time);
+            self.by_us.insert(host.clone(), (now + time, cause.to_owned()));
             self.changed = true;
         }
     }
@@ -98,12 +114,12 @@ impl Exclusion {
             info!("No other host has had room, so the excluded ones get another chance.");
             self.by_us.clear();
         }
-        self.by_us.retain(|_, until| now < *until);
+        self.by_us.retain(|_, (until, _)| now < *until);
         if self.by_us.len() < before && self.starved_since.is_some() {
             self.second_chances = self.second_chances.saturating_add(1);
         }
         while nodes.is_some_and(|nodes| self.by_us.len() >= nodes as usize)
-            && let Some((host, _)) = self.by_us.iter().min_by_key(|(_, until)| **until)
+            && let Some((host, _)) = self.by_us.iter().min_by_key(|(_, (until, _))| *until)
         {
             info!("Using host {host} after all, because no other is left.");
             self.by_us.remove(&host.clone());
@@ -114,7 +130,7 @@ impl Exclusion {
     }
 
     pub fn next_review(&self) -> Option<Instant> {
-        self.by_us.values().copied().chain(self.patience_ends()).min()
+        self.by_us.values().map(|&(until, _)| until).chain(self.patience_ends()).min()
     }
 
     pub fn is_urgent(&self) -> bool {

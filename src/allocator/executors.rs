@@ -76,6 +76,10 @@ impl Executors {
         lost.map(|(&id, _)| id).collect()
     }
 
+    pub fn running(&self) -> u32 {
+        self.running
+    }
+
     pub fn any_running(&self) -> bool {
         self.running > 0
     }

@@ -1,6 +1,6 @@
 //! What a container's exit status means, and who is to blame.
 
-use super::Settings;
+use super::{ExitKind, Settings};
 
 /// YARN's status for a container that it released or lost with its node.
 pub(super) const ABORTED: i32 = -100;
@@ -20,6 +20,18 @@ pub(super) enum Blame {
 /// Such a status is reported before the container's node has stopped it.
 pub(super) fn is_decided_by_resource_manager(status: i32) -> bool {
     matches!(status, ABORTED | PREEMPTED)
+}
+
+pub(super) fn kind(status: i32, blame: Blame) -> ExitKind {
+    match status {
+        0 => ExitKind::Finished,
+        PREEMPTED | -108 => ExitKind::Preempted,
+        -105 | -107 => ExitKind::Released,
+        _ if blame != Blame::Nobody => ExitKind::Failed,
+        ..0 => ExitKind::Lost,
+        // A failure that nobody is blamed for: the driver was stopping its executors.
+        _ => ExitKind::Released,
+    }
 }
 
 /// The blame, and the end of a sentence that begins "The container".

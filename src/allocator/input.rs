@@ -61,6 +61,8 @@ pub struct Registration {
     /// The largest container, with an entry for each custom resource that the cluster knows.
     pub max_container: Resources,
     pub queue: String,
+    /// Whether the scheduler counts cores. If not, the cores in its headroom mean nothing.
+    pub schedules_cores: bool,
     /// Containers of earlier attempts that still run.
     pub leftover_containers: Vec<ContainerId>,
 }
@@ -135,4 +137,6 @@ pub enum LaunchError {
     Refused(String),
     /// The NodeManager did not answer in time. The container may run all the same.
     Unreachable(String),
+    /// It was no longer wanted, so no NodeManager was asked.
+    Cancelled,
 }

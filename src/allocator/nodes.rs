@@ -25,6 +25,10 @@ impl Nodes {
         self.count
     }
 
+    pub fn headroom(&self) -> Option<&Resources> {
+        self.headroom.as_ref()
+    }
+
     pub fn are_rejoining(&self, now: Instant) -> bool {
         self.rejoining_until.is_some_and(|until| now < until)
     }

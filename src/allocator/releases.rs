@@ -26,6 +26,10 @@ impl Releases {
         !self.unsent.is_empty()
     }
 
+    pub fn unsent(&self) -> usize {
+        self.unsent.len()
+    }
+
     pub fn take_changes(&mut self) -> Vec<ContainerId> {
         std::mem::take(&mut self.unsent).into_iter().collect()
     }

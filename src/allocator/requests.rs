@@ -59,6 +59,15 @@ impl Requests {
         self.outstanding
     }
 
+    pub fn locality_aware_tasks(&self) -> u32 {
+        self.locality.tasks
+    }
+
+    /// Whether some request names a host or a rack.
+    pub fn names_hosts(&self) -> bool {
+        !self.placed.is_empty()
+    }
+
     pub fn prefers(&self, host: &Host) -> bool {
         self.locality.tasks_per_host.contains_key(host)
     }

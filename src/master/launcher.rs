@@ -52,7 +52,7 @@ impl Launcher {
             let unwanted = is_unwanted(&grant.container);
             cancelled.extend(unwanted.then(|| Event::Launched {
                 container: grant.container,
-                result: Err(LaunchError::Refused("it was no longer wanted".into())),
+                result: Err(LaunchError::Cancelled),
             }));
             !unwanted
         });
@@ -94,7 +94,7 @@ impl Launcher {
         self.under_way.push(Box::pin(async move {
             let result = match context.await {
                 Ok(context) => node_managers.start(&grant, context).await,
-                Err(_) => Err(LaunchError::Refused("the driver has gone".into())),
+                Err(_) => Err(LaunchError::Cancelled),
             };
             (grant.node, Event::Launched { container: grant.container, result })
         }));

@@ -3,10 +3,12 @@
 mod driver;
 mod ending;
 mod event_loop;
+pub mod journal;
 mod launcher;
 mod outcome;
 
 pub use driver::{DriverEnd, MasterEnd, Notice, driver_channel};
 pub use ending::{Attempts, Fate, finish};
 pub use event_loop::run;
+pub use journal::Journal;
 pub use outcome::{Outcome, Retry, exit_code};

@@ -27,7 +27,7 @@ pub fn size(memory: u64, vcores: u32) -> Resources {
 pub fn registration() -> Registration {
     let mut max_container = size(8192, 8);
     max_container.custom.insert("yarn.io/gpu".into(), Quantity { value: 2, unit: String::new() });
-    Registration { max_container, queue: "default".into(), leftover_containers: Vec::new() }
+    Registration { max_container, queue: "default".into(), ..Registration::default() }
 }
 
 /// Profile `n` takes `n + 1` GiB.

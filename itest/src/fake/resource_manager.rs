@@ -95,6 +95,7 @@ impl Cluster {
             self.news.nm_tokens.push(token);
         }
         let grant = ContainerProto {
+            node_http_address: None,
             id: Some(id.into()),
             node_id: Some(node.id_message()),
             priority: Some(PriorityProto { priority: Some(priority) }),

@@ -9,7 +9,9 @@ use super::losses::CHECK_INTERVAL;
 use crate::allocator::diagnostics::telling_lines;
 use crate::allocator::executors::State;
 use crate::allocator::failures::Cause;
-use crate::allocator::{Action, ContainerId, Grant, Launch, LaunchError, Place, exit};
+use crate::allocator::{
+    Action, ContainerId, ExecutorId, ExitKind, Grant, Launch, LaunchError, Observation, Place, exit,
+};
 
 /// How a NodeManager refuses a container that was granted before the ResourceManager restarted.
 const OUTDATED_GRANT: &str = "allocated by a previous RM";
@@ -73,6 +75,11 @@ impl Allocator {
         }
     }
 
+    pub(super) fn mark_running(&mut self, id: ExecutorId) {
+        self.executors.update(id, |executor| executor.state = State::Running);
+        self.observations.push_back(Observation::Launched(id));
+    }
+
     pub(super) fn on_launched(
         &mut self,
         now: Instant,
@@ -87,7 +94,11 @@ impl Allocator {
         let (what, detail, strikes) = match result {
             Ok(()) => {
                 self.limits.on_launch_succeeded();
-                return self.executors.update(id, |executor| executor.state = State::Running);
+                return self.mark_running(id);
+            }
+            Err(LaunchError::Cancelled) => {
+                let what = "was released before its launch, as it was no longer wanted";
+                return drop(self.abandon(id, ExitKind::Released, exit::ABORTED, what));
             }
             Err(LaunchError::Refused(detail)) => {
                 let strikes = u32::from(!detail.contains(OUTDATED_GRANT));
@@ -99,11 +110,15 @@ impl Allocator {
             }
         };
         let cause = Cause { what: what.into(), quotes: telling_lines(&detail) };
-        let Some((executor, loss)) = self.retire(id, exit::ABORTED, false, &cause) else { return };
+        let Some((executor, loss)) =
+            self.retire(id, ExitKind::Failed, exit::ABORTED, false, &cause)
+        else {
+            return;
+        };
         warn!("{}", loss.message);
         self.release(container);
         if strikes > 0 && self.holds_failures_against(&executor.node.host) {
-            self.exclusion.strike(now, &executor.node.host, strikes, &self.settings);
+            self.exclusion.strike(now, &executor.node.host, strikes, &cause.what, &self.settings);
             self.limits.on_launch_failed(now, &executor, cause);
         }
     }

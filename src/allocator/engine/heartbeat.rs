@@ -32,6 +32,10 @@ impl Calls {
     pub fn are_answered(&self) -> bool {
         self.setbacks == 0
     }
+
+    pub fn releases_in_flight(&self) -> usize {
+        self.in_flight.as_ref().map_or(0, |sent| sent.releases.len())
+    }
 }
 
 impl Allocator {
@@ -128,6 +132,7 @@ impl Allocator {
     pub(super) fn on_registered(&mut self, registration: Registration) {
         self.max_container = registration.max_container;
         self.queue = registration.queue;
+        self.schedules_cores = registration.schedules_cores;
         // A restarted ResourceManager lists this attempt's own containers here too.
         for container in registration.leftover_containers {
             self.release_unless(self.executors.in_container(&container).is_some(), container);

@@ -39,6 +39,10 @@ impl Limits {
         Self { executor_failures: Failures::new(settings.failure_window), ..Self::default() }
     }
 
+    pub fn failures(&self) -> u32 {
+        self.executor_failures.total()
+    }
+
     pub fn failures_left(&self, settings: &Settings) -> u32 {
         settings.max_executor_failures.saturating_sub(self.executor_failures.total())
     }

@@ -10,7 +10,9 @@ use crate::allocator::diagnostics::telling_lines;
 use crate::allocator::executors::{Executor, State};
 use crate::allocator::exit::{self, Blame};
 use crate::allocator::failures::Cause;
-use crate::allocator::{Action, Completion, ContainerId, ExecutorId, Host, Loss};
+use crate::allocator::{
+    Action, Completion, ContainerId, ExecutorId, Exit, ExitKind, Host, Loss, Observation,
+};
 
 /// The driver does not run a lost executor's tasks again until it has its answer.
 const LONGEST_STATUS_WAIT: Duration = Duration::from_secs(30);
@@ -22,7 +24,12 @@ impl Allocator {
     pub(super) fn on_kill(&mut self, id: ExecutorId) {
         // Releasing a lost executor would replace its true status. Its deadline releases it.
         if self.executors.get(id).is_some_and(|e| !matches!(e.state, State::Lost { .. })) {
-            self.abandon(id, exit::ABORTED, "was released at the driver's request");
+            self.abandon(
+                id,
+                ExitKind::Released,
+                exit::ABORTED,
+                "was released at the driver's request",
+            );
         }
     }
 
@@ -60,10 +67,10 @@ impl Allocator {
             return;
         }
         if alive {
-            return self.executors.update(id, |executor| {
-                executor.state = State::Running;
-                executor.deadline = None;
-            });
+            if executor.state == State::Starting {
+                self.mark_running(id);
+            }
+            return self.executors.update(id, |executor| executor.deadline = None);
         }
         let timeout = self.settings.launch_timeout;
         let last_check = executor.launched_at + timeout;
@@ -72,7 +79,7 @@ impl Allocator {
             return self.executors.update(id, |executor| executor.deadline = Some(next_check));
         }
         let what = format!("was released, as its executor did not reach the driver in {timeout:?}");
-        if let Some(executor) = self.abandon(id, exit::ABORTED, &what) {
+        if let Some(executor) = self.abandon(id, ExitKind::Failed, exit::ABORTED, &what) {
             self.count_failure(now, &executor, Cause { what, quotes: Vec::new() });
         }
     }
@@ -95,7 +102,9 @@ impl Allocator {
         let blame = if self.phase == Phase::Stopping { Blame::Nobody } else { blame };
         let what = format!("{what} (exit status {exit_status})");
         let cause = Cause { what, quotes: telling_lines(&diagnostics) };
-        let Some((executor, loss)) = self.retire(id, exit_status, blame != Blame::Nobody, &cause)
+        let kind = exit::kind(exit_status, blame);
+        let Some((executor, loss)) =
+            self.retire(id, kind, exit_status, blame != Blame::Nobody, &cause)
         else {
             return false;
         };
@@ -146,13 +155,14 @@ impl Allocator {
     pub(super) fn answer_without_status(&mut self, id: ExecutorId) {
         let what = "ended for an unknown reason: YARN has not reported on it, so its node may be \
                     down or cut off";
-        self.abandon(id, exit::UNKNOWN, what);
+        self.abandon(id, ExitKind::Lost, exit::UNKNOWN, what);
     }
 
     /// Takes an executor off the books, and answers the driver's open questions about it.
     pub(super) fn retire(
         &mut self,
         id: ExecutorId,
+        kind: ExitKind,
         exit_status: i32,
         caused_by_app: bool,
         cause: &Cause,
@@ -167,6 +177,9 @@ impl Allocator {
             self.actions.extend((0..queries).map(|_| Action::AnswerLoss(loss.clone())));
         }
         self.past_losses.insert(id, loss.clone());
+        let (cause, quotes) = (cause.what.clone(), cause.quotes.clone());
+        let exit = Exit { kind, status: exit_status, cause, quotes };
+        self.observations.push_back(Observation::Exited(id, exit));
         Some((executor, loss))
     }
 
@@ -176,9 +189,15 @@ impl Allocator {
     }
 
     /// Retires an executor whose container YARN still holds.
-    fn abandon(&mut self, id: ExecutorId, exit_status: i32, what: &str) -> Option<Executor> {
+    pub(super) fn abandon(
+        &mut self,
+        id: ExecutorId,
+        kind: ExitKind,
+        exit_status: i32,
+        what: &str,
+    ) -> Option<Executor> {
         let cause = Cause { what: what.into(), quotes: Vec::new() };
-        let (executor, loss) = self.retire(id, exit_status, false, &cause)?;
+        let (executor, loss) = self.retire(id, kind, exit_status, false, &cause)?;
         info!("{}", loss.message);
         self.release(executor.container);
         Some(executor)
@@ -186,7 +205,7 @@ impl Allocator {
 
     fn count_failure(&mut self, now: Instant, executor: &Executor, cause: Cause) {
         if self.holds_failures_against(&executor.node.host) {
-            self.exclusion.strike(now, &executor.node.host, 1, &self.settings);
+            self.exclusion.strike(now, &executor.node.host, 1, &cause.what, &self.settings);
             self.limits.on_executor_failed(now, executor, cause);
         }
     }

@@ -5,6 +5,7 @@ mod grants;
 mod heartbeat;
 mod limits;
 mod losses;
+mod observing;
 
 use std::collections::{BTreeMap, VecDeque};
 use std::time::Instant;
@@ -18,8 +19,8 @@ use super::racks::Racks;
 use super::releases::Releases;
 use super::requests::Requests;
 use super::{
-    Action, ContainerId, Event, ExecutorId, Grant, Loss, ProfileId, Registration, Resources,
-    Settings,
+    Action, ContainerId, Event, ExecutorId, Grant, Loss, Observation, ProfileId, Registration,
+    Resources, Settings,
 };
 use heartbeat::Calls;
 use limits::Limits;
@@ -33,11 +34,13 @@ const PAST_LOSSES: usize = 2048;
 ///
 /// Pass each event to [`handle`](Self::handle). After every batch of events, and whenever
 /// [`poll_timeout`](Self::poll_timeout) is reached, call [`poll_action`](Self::poll_action) until
-/// it returns `None`. The time must never go back.
+/// it returns `None`, and then [`poll_observation`](Self::poll_observation) likewise.
+/// The time must never go back.
 pub struct Allocator {
     settings: Settings,
     max_container: Resources,
     queue: String,
+    schedules_cores: bool,
     phase: Phase,
     /// The time of the latest pass.
     now: Instant,
@@ -55,6 +58,7 @@ pub struct Allocator {
     calls: Calls,
     pacing: Pacing,
     actions: VecDeque<Action>,
+    observations: VecDeque<Observation>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -78,6 +82,7 @@ impl Allocator {
         let mut allocator = Self {
             max_container: Resources::default(),
             queue: String::new(),
+            schedules_cores: false,
             phase: Phase::Active,
             now,
             profiles: BTreeMap::new(),
@@ -93,6 +98,7 @@ impl Allocator {
             calls: Calls::default(),
             pacing: Pacing::new(&settings, now),
             actions: VecDeque::new(),
+            observations: VecDeque::new(),
             settings,
         };
         allocator.on_registered(registration);

@@ -1,0 +1,3 @@
+//! Watching and steering an application from outside its master.
+
+pub mod record;
