@@ -1,4 +1,4 @@
-//! Generates the Rust types for `hadoop-protos/`, and compiles the Java classes in `shim/`.
+//! Generates the Rust types for `hadoop-protos/` and `proto/`, and compiles the Java classes in `shim/`.
 
 use std::error::Error;
 use std::fmt::Write;
@@ -10,6 +10,7 @@ const PROTOS: &str = "hadoop-protos";
 
 fn main() -> Result<(), Box<dyn Error>> {
     generate_protos()?;
+    generate_api()?;
     compile_shim(Path::new(&env::var("OUT_DIR")?))
 }
 
@@ -22,6 +23,12 @@ fn generate_protos() -> Result<(), Box<dyn Error>> {
         .include_file("hadoop_protos.rs")
         .compile_fds(descriptors)?;
     Ok(())
+}
+
+fn generate_api() -> Result<(), Box<dyn Error>> {
+    println!("cargo::rerun-if-changed=proto");
+    let descriptors = protox::compile(["yarnmaster/v1/driver.proto"], ["proto"])?;
+    Ok(tonic_prost_build::configure().build_transport(false).compile_fds(descriptors)?)
 }
 
 /// Leaves `shim_classes.rs`: a list of each class file's relative path and its bytes.

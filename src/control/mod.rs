@@ -1,3 +1,4 @@
 //! Watching and steering an application from outside its master.
 
+pub mod api;
 pub mod record;
