@@ -16,6 +16,8 @@ pub(super) struct Exclusion {
     by_driver: BTreeSet<Host>,
     /// With the end of each exclusion, and the cause of the failure that began it.
     by_us: BTreeMap<Host, (Instant, String)>,
+    /// Sound hosts that the placement keeps requests away from for a moment.
+    avoided: BTreeSet<Host>,
     /// Each host's recent failures, and when they are forgotten.
     strikes: BTreeMap<Host, (u32, Instant)>,
     /// The hosts that the ResourceManager may have on its list, and whether it surely has.
@@ -34,6 +36,7 @@ impl Exclusion {
             by_user,
             by_driver: BTreeSet::new(),
             by_us: BTreeMap::new(),
+            avoided: BTreeSet::new(),
             strikes: BTreeMap::new(),
             told: BTreeMap::new(),
             starved_since: None,
@@ -63,6 +66,11 @@ impl Exclusion {
         by_us.chain(by_driver).chain(by_user)
     }
 
+    /// How many hosts are excluded, at most.
+    pub fn count(&self) -> u32 {
+        (self.by_user.len() + self.by_driver.len() + self.by_us.len()) as u32
+    }
+
     pub fn second_chances(&self) -> u32 {
         self.second_chances
     }
@@ -70,6 +78,11 @@ impl Exclusion {
     pub fn set_drivers(&mut self, hosts: BTreeSet<Host>) {
         self.changed |= hosts != self.by_driver;
         self.by_driver = hosts;
+    }
+
+    pub fn set_avoided(&mut self, hosts: BTreeSet<Host>) {
+        self.changed |= hosts != self.avoided;
+        self.avoided = hosts;
     }
 
     /// Holds `failures` against a host, and excludes it if that makes too many.
@@ -142,8 +155,8 @@ impl Exclusion {
         if !std::mem::take(&mut self.changed) {
             return Default::default();
         }
-        let hosts = self.listed().chain(self.by_us.keys()).map(|host| (host.clone(), true));
-        let hosts = hosts.collect();
+        let hosts = self.listed().chain(self.by_us.keys()).chain(&self.avoided);
+        let hosts = hosts.map(|host| (host.clone(), true)).collect();
         let mut before = std::mem::replace(&mut self.told, hosts);
         let new = self.told.keys().filter(|host| before.remove(*host) != Some(true));
         (new.cloned().collect(), before.into_keys().collect())

@@ -67,6 +67,11 @@ impl Executors {
         self.tallies.get(&profile).and_then(|t| t.live_per_host.get(host)).copied().unwrap_or(0)
     }
 
+    pub fn live_per_host(&self, profile: ProfileId) -> impl Iterator<Item = (&Host, u32)> {
+        let hosts = self.tallies.get(&profile).into_iter().flat_map(|tally| &tally.live_per_host);
+        hosts.map(|(host, &executors)| (host, executors))
+    }
+
     pub fn lost(&self, profile: ProfileId) -> u32 {
         self.tallies.get(&profile).map_or(0, |tally| tally.lost)
     }

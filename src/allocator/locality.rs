@@ -1,6 +1,6 @@
 //! Spreads a profile's outstanding requests over the hosts that its tasks prefer.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::racks::Racks;
 use super::{Host, Locality, Place, Rack};
@@ -43,4 +43,14 @@ pub(super) fn plan(
     }
     rows.extend(per_rack.into_iter().map(|(rack, count)| (Place::Rack(rack.clone()), count)));
     rows
+}
+
+/// The host and rack rows that let any of `hosts` take all `requests`, in the order of [`Place`].
+pub(super) fn confine(hosts: &BTreeSet<Host>, requests: u32, racks: &Racks) -> Vec<(Place, u32)> {
+    let places = hosts
+        .iter()
+        .filter(|_| requests > 0)
+        .filter_map(|host| Some([Place::Host(host.clone()), Place::Rack(racks.of(host)?.clone())]));
+    let places: BTreeSet<_> = places.flatten().collect();
+    places.into_iter().map(|place| (place, requests)).collect()
 }

@@ -38,6 +38,8 @@ pub struct Ask {
     pub resources: Resources,
     pub count: u32,
     pub node_label: Option<String>,
+    /// Whether only the hosts that have rows of their own will do.
+    pub is_confined: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

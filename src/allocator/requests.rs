@@ -4,7 +4,7 @@
 //! the ResourceManager's copy, where `None` stands for a count that we cannot be sure of. A
 //! heartbeat carries the rows in which the two differ.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
 use tracing::info;
@@ -21,6 +21,8 @@ pub(super) struct Requests {
     pub profile: Profile,
     pub target: u32,
     locality: Locality,
+    /// If any, the only hosts that will do.
+    confined_to: BTreeSet<Host>,
     /// The containers that should be on request now.
     wanted: u32,
     /// The containers asked for and not yet accepted.
@@ -40,6 +42,7 @@ impl Requests {
             profile,
             target: 0,
             locality: Locality::default(),
+            confined_to: BTreeSet::new(),
             wanted: 0,
             outstanding: 0,
             anywhere: Some(0),
@@ -70,6 +73,21 @@ impl Requests {
 
     pub fn prefers(&self, host: &Host) -> bool {
         self.locality.tasks_per_host.contains_key(host)
+    }
+
+    pub fn has_preferences(&self) -> bool {
+        !self.locality.tasks_per_host.is_empty()
+    }
+
+    pub fn confine_to(&mut self, hosts: BTreeSet<Host>, racks: &mut Racks) {
+        if hosts.is_empty() != self.confined_to.is_empty() {
+            // The rows change their meaning, if not their counts.
+            self.placed.values_mut().for_each(|count| *count = None);
+            self.anywhere = self.anywhere.filter(|&count| count == 0);
+        }
+        hosts.iter().for_each(|host| _ = racks.want(host));
+        self.replan |= hosts != self.confined_to;
+        self.confined_to = hosts;
     }
 
     pub fn set_wanted(&mut self, now: Instant, wanted: u32) {
@@ -184,14 +202,21 @@ impl Requests {
             return false;
         }
         let Profile { id, resources, task_slots } = &self.profile;
+        let is_confined = !self.confined_to.is_empty();
         let mut ask = |place, count| {
             // The ResourceManager refuses a label on any other row.
             let node_label = node_label.filter(|_| place == Place::Anywhere).cloned();
-            asks.push(Ask { profile: *id, place, resources: resources.clone(), count, node_label });
+            // The fair scheduler heeds this even in a row that asks for nothing.
+            let is_confined = is_confined && count > 0 && !matches!(place, Place::Host(_));
+            let resources = resources.clone();
+            asks.push(Ask { profile: *id, place, resources, count, node_label, is_confined });
         };
         if std::mem::take(&mut self.replan) {
-            let plan =
-                locality::plan(&self.locality, *task_slots, self.wanted, racks, executors_on);
+            let plan = if is_confined {
+                locality::confine(&self.confined_to, self.wanted, racks)
+            } else {
+                locality::plan(&self.locality, *task_slots, self.wanted, racks, executors_on)
+            };
             let mut stale = std::mem::take(&mut self.placed);
             let rows = plan.into_iter().map(|(place, count)| {
                 // Every grant shifts every host's count a little, which is not worth a row each.

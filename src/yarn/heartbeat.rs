@@ -49,6 +49,7 @@ fn resource_request(ask: &Ask) -> ResourceRequestProto {
         resource_name: Some(place.to_owned()),
         capability: Some((&ask.resources).into()),
         num_containers: Some(ask.count.try_into().unwrap_or(i32::MAX)),
+        relax_locality: ask.is_confined.then_some(false),
         node_label_expression: ask.node_label.clone(),
         // A ResourceManager with opportunistic containers switched on needs this spelled out.
         execution_type_request: Some(ExecutionTypeRequestProto {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use yarnmaster::allocator::{Host, Settings};
+use yarnmaster::allocator::{Host, Placement, Settings};
 
 use crate::checks::Verdict;
 use crate::fixtures::{millis, secs};
@@ -21,6 +21,7 @@ pub fn simulate(seed: u64, saboteur: Saboteur, prints_steps: bool) -> (World, Ve
         excluded_hosts: excluded.iter().cloned().collect(),
         exclude_failing_hosts: dice.percent(80),
         exclusion_time: secs(if dice.percent(50) { 5 } else { 3600 }),
+        placement: [None, None, Some(Placement::Spread), Some(Placement::Pack)][seed as usize % 4],
         launch_timeout: secs(6),
         driver_patience: secs(6),
         report_draining_hosts: true,

@@ -32,7 +32,8 @@ pub fn size() -> Resources {
 
 pub fn asking_for(count: u32) -> Heartbeat {
     let (profile, place) = (ProfileId(0), Place::Anywhere);
-    let ask = Ask { profile, place, resources: size(), count, node_label: None };
+    let ask =
+        Ask { profile, place, resources: size(), count, node_label: None, is_confined: false };
     Heartbeat { asks: vec![ask], ..Heartbeat::default() }
 }
 

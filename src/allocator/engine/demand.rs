@@ -4,6 +4,7 @@ use std::time::Instant;
 
 use tracing::info;
 
+use super::placing::Placing;
 use super::{Allocator, Phase};
 use crate::allocator::requests::Requests;
 use crate::allocator::{Demand, GiveUpCause, Host, Profile, Rack, Target};
@@ -83,10 +84,11 @@ impl Allocator {
 
     pub(super) fn update_wanted(&mut self, now: Instant) {
         let paused = self.limits.paused_until(now).is_some();
+        let placeable = self.placing.as_ref().map_or(u32::MAX, Placing::request_limit);
         let mut profiles = std::mem::take(&mut self.profiles);
         for requests in profiles.values_mut() {
             let limit = if paused { requests.outstanding() } else { self.nodes.request_limit() };
-            requests.set_wanted(now, self.missing(requests).min(limit));
+            requests.set_wanted(now, self.missing(requests).min(limit).min(placeable));
         }
         self.profiles = profiles;
     }

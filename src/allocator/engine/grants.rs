@@ -9,6 +9,7 @@ use super::losses::CHECK_INTERVAL;
 use crate::allocator::diagnostics::telling_lines;
 use crate::allocator::executors::State;
 use crate::allocator::failures::Cause;
+use crate::allocator::requests::Requests;
 use crate::allocator::{
     Action, ContainerId, ExecutorId, ExitKind, Grant, Launch, LaunchError, Observation, Place, exit,
 };
@@ -56,7 +57,11 @@ impl Allocator {
             self.release_unless(is_known, container);
             return false;
         }
-        requests.on_accepted();
+        if !self.claim_place(now, grant.profile, host) {
+            self.release(container);
+            return false;
+        }
+        self.profiles.entry(grant.profile).and_modify(Requests::on_accepted);
         self.exclusion.on_accepted(now, host);
         let first_check = now + CHECK_INTERVAL.min(self.settings.launch_timeout);
         let executor = self.executors.start(now, &grant, first_check);

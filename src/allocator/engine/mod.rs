@@ -6,6 +6,7 @@ mod heartbeat;
 mod limits;
 mod losses;
 mod observing;
+mod placing;
 
 use std::collections::{BTreeMap, VecDeque};
 use std::time::Instant;
@@ -24,6 +25,7 @@ use super::{
 };
 use heartbeat::Calls;
 use limits::Limits;
+use placing::Placing;
 
 /// Ended containers remembered, so that a repeated grant is not launched.
 const ENDED_CONTAINERS: usize = 16_384;
@@ -57,6 +59,7 @@ pub struct Allocator {
     limits: Limits,
     calls: Calls,
     pacing: Pacing,
+    placing: Option<Placing>,
     actions: VecDeque<Action>,
     observations: VecDeque<Observation>,
 }
@@ -97,6 +100,7 @@ impl Allocator {
             limits: Limits::new(&settings),
             calls: Calls::default(),
             pacing: Pacing::new(&settings, now),
+            placing: Placing::new(&settings),
             actions: VecDeque::new(),
             observations: VecDeque::new(),
             settings,
@@ -138,6 +142,7 @@ impl Allocator {
             self.executors.next_deadline().map(|(at, _)| at),
             self.exclusion.next_review(),
             self.limits.paused_until(self.now),
+            self.placing.as_ref().and_then(Placing::deadline),
         ];
         let rack_waits = self.profiles.values().map(|requests| requests.held_until(self.now));
         timers.into_iter().chain(rack_waits).flatten().min()
@@ -149,7 +154,10 @@ impl Allocator {
         if let Some((cause, message)) = self.check_limits(now) {
             return self.give_up(cause, message);
         }
+        // Grants are judged by the newest target, and then change the course themselves.
+        self.steer(now);
         self.place_grants(now);
+        self.steer(now);
         self.update_wanted(now);
         self.exclusion.review(now, self.nodes.count(), self.awaits_grants());
         let lookups = self.racks.take_lookups();

@@ -1,6 +1,9 @@
 //! Where executors go when their driver prefers no host.
 
+mod steering;
+
 use serde::{Deserialize, Serialize};
+pub(super) use steering::{Occupancy, Steering};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]

@@ -105,7 +105,9 @@ impl World {
             let profile = ProfileId(index as u32);
             let missing = target.abs_diff(self.driver.running(index).count() as u32);
             let requested = self.rm.requested(profile);
-            if requested < missing || (missing > 0 && room >= Some(weight(profile))) {
+            // Packing asks for a few containers on new hosts before it asks for the rest.
+            let at_least = if self.packs { missing.min(1) } else { missing };
+            if requested < at_least || (missing > 0 && room >= Some(weight(profile))) {
                 return Err(Violation::TargetNotReached);
             }
             if requested > missing || (missing == 0 && self.rm.rows.keys().any(|r| r.0 == profile))

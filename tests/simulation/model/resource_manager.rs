@@ -50,6 +50,8 @@ pub struct ResourceManager {
     pub allocated: u32,
     /// As the fair scheduler does by default.
     pub assigns_one_at_a_time: bool,
+    /// The rows that only a host with a row of its own may draw on.
+    confined: BTreeSet<(ProfileId, Place)>,
     blacklist: BTreeSet<Host>,
     has_forgotten_master: bool,
     response_id: u32,
@@ -100,7 +102,11 @@ impl ResourceManager {
                 self.early_releases.insert(id);
             }
         }
-        for Ask { profile, place, count, .. } in call.asks {
+        for Ask { profile, place, count, is_confined, .. } in call.asks {
+            match is_confined {
+                true => self.confined.insert((profile, place.clone())),
+                false => self.confined.remove(&(profile, place.clone())),
+            };
             match count {
                 0 => self.rows.remove(&(profile, place)),
                 _ => self.rows.insert((profile, place), count),
@@ -210,6 +216,10 @@ impl ResourceManager {
         let rack = (profile, Place::Rack(node.rack.clone()));
         let in_rack = self.rows.contains_key(&rack);
         let on_host = in_rack && self.rows.contains_key(&host);
+        let fallback = if in_rack { rack.clone() } else { (profile, Place::Anywhere) };
+        if !on_host && self.confined.contains(&fallback) {
+            return false;
+        }
         let has_preferences =
             self.rows.keys().any(|(p, at)| *p == profile && *at != Place::Anywhere);
         if has_preferences && !on_host && self.missed_offers < LOCALITY_DELAY {

@@ -60,6 +60,7 @@ pub struct World {
     /// How long each container lay at the ResourceManager.
     pub grant_waits: Vec<Duration>,
     pub gave_up: Option<GiveUp>,
+    pub(super) packs: bool,
     pub(super) checks: Checks,
     pub(super) rm_down_until: Instant,
     pub(super) last_grant: Option<Grant>,
@@ -91,6 +92,7 @@ impl World {
             launches: 0,
             grant_waits: Vec::new(),
             gave_up: None,
+            packs: settings.placement == Some(Placement::Pack),
             checks: Checks::new(&settings, LAST_EXECUTOR),
             rm_down_until: now,
             last_grant: None,

@@ -6,6 +6,7 @@ mod failures;
 mod locality;
 mod losses;
 mod pacing;
+mod placement;
 mod recovery;
 mod script;
 
