@@ -10,4 +10,5 @@ pub mod java;
 pub mod master;
 mod redaction;
 pub mod spark;
+mod units;
 pub mod yarn;

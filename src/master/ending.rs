@@ -7,6 +7,7 @@ use tracing::{error, info};
 
 use super::{Outcome, Retry};
 use crate::allocator::{Heartbeat, HeartbeatError};
+use crate::hadoop::{ConfigError, Configuration};
 use crate::yarn::{FinalStatus, ResourceManager};
 
 /// A NodeManager's SIGKILL, 250 ms after its SIGTERM by default, may end the inquiry sooner.
@@ -29,6 +30,26 @@ pub struct Attempts {
 }
 
 impl Attempts {
+    /// `asked` is the limit that the application was submitted with, if any.
+    pub fn new(
+        hadoop: &Configuration,
+        number: u32,
+        asked: Option<i64>,
+        window: Option<Duration>,
+    ) -> Result<Self, ConfigError> {
+        let default_limit = hadoop.integer("yarn.resourcemanager.am.max-attempts", 2)?;
+        let highest_limit =
+            hadoop.integer("yarn.resourcemanager.am.global.max-attempts", default_limit)?;
+        let limit = asked.map_or(default_limit, |limit| limit.min(highest_limit));
+        Ok(Self {
+            number,
+            limit: limit.try_into().unwrap_or(u32::MAX),
+            is_sole: asked == Some(1),
+            window,
+            earlier_failures: Vec::new(),
+        })
+    }
+
     /// In doubt it says no, which leaves the decision to YARN.
     pub fn is_last(&self, now: SystemTime) -> bool {
         let Some(window) = self.window else { return self.number >= self.limit };

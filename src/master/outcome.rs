@@ -55,6 +55,20 @@ impl Outcome {
     }
 }
 
+/// A failure that every attempt would meet.
+pub fn bad_input(cause: impl ToString) -> Outcome {
+    Outcome::final_failure(exit_code::CANNOT_RUN, sentence(cause))
+}
+
+/// A failure that may be this node's or this moment's.
+pub fn mishap(cause: impl ToString) -> Outcome {
+    Outcome::failure(exit_code::CANNOT_RUN, sentence(cause))
+}
+
+fn sentence(cause: impl ToString) -> String {
+    format!("The application master failed: {}", cause.to_string())
+}
+
 impl From<GiveUp> for Outcome {
     fn from(GiveUp { cause, message }: GiveUp) -> Self {
         use exit_code::*;

@@ -5,24 +5,20 @@ use std::error::Error;
 use std::ffi::OsString;
 
 use futures::future::{FutureExt, OptionFuture, pending};
-use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::Notify;
 use tracing::{error, info, warn};
 
 use super::am_command::{AmCommand, Mode};
+use super::client_mode;
 use super::cluster_mode::{self, ChildDriver};
 use super::conf::SparkConf;
 use super::container::Container;
-use super::ending::EarlierFailures;
-use super::settings::{self, EndingSettings};
+use super::settings;
+use super::shim::AnyStaging;
 use super::unsupported::Survey;
-use super::{client_mode, ending};
 use crate::hadoop::{Configuration, Credentials};
-use crate::master::{Outcome, Retry, exit_code};
+use crate::master::{self, EarlierFailures, Outcome, Retry, Termination, bad_input, exit_code};
 use crate::yarn::{RM_TOKEN_KIND, ResourceManager};
-
-const TERMINATED: &str = "The master received SIGTERM. YARN sends it when the application is \
-    killed, and when this container is preempted, uses too much memory or loses its node.";
 
 /// What an attempt is given at its start.
 pub(super) struct Attempt {
@@ -50,12 +46,10 @@ pub async fn run(words: &[OsString]) -> i32 {
 }
 
 async fn conduct(words: &[OsString]) -> Result<i32, Box<dyn Error>> {
-    let mut terminate = signal(SignalKind::terminate())?;
-    // YARN asks for a thread dump with a SIGQUIT to every process in the container.
-    let _ignored = signal(SignalKind::quit())?;
+    let mut termination = Termination::listen()?;
     let (attempt, mut rm) = Attempt::open(words)?;
     let reader = attempt.conf.reader();
-    let ending = EndingSettings::read(&reader, &attempt.hadoop, attempt.number())?;
+    let ending = settings::ending(&reader, &attempt.hadoop, attempt.number())?;
     attempt.set_history_url(&attempt.conf);
 
     let mut driver = None;
@@ -72,8 +66,9 @@ async fn conduct(words: &[OsString]) -> Result<i32, Box<dyn Error>> {
             }
         }
     };
+    let staging = AnyStaging(&attempt);
     // Reading may take a JVM, and a success must not wait for that.
-    let earlier = EarlierFailures::read(&attempt).shared();
+    let earlier = EarlierFailures::read(&staging, attempt.number()).shared();
     let read_ahead = async {
         attempt.staging_reached.notified().await;
         earlier.clone().await;
@@ -81,7 +76,7 @@ async fn conduct(words: &[OsString]) -> Result<i32, Box<dyn Error>> {
     };
     let mut outcome = tokio::select! {
         biased;
-        _ = terminate.recv() => Outcome::ended_by_yarn(exit_code::STOPPED_EARLY, TERMINATED),
+        outcome = termination.outcome() => outcome,
         result = work => result.err().unwrap_or_else(Outcome::success),
         never = read_ahead => never,
     };
@@ -94,36 +89,10 @@ async fn conduct(words: &[OsString]) -> Result<i32, Box<dyn Error>> {
 
     let code = outcome.exit_code;
     let stop_driver = OptionFuture::from(driver.map(ChildDriver::stop));
-    let end = ending::end(&attempt, &mut rm, outcome, ending, earlier);
-    let wind_up = async {
-        // Whoever sees the application end may start its successor, so the driver goes first,
-        // unless a SIGKILL is on its way.
-        if is_hurried {
-            tokio::join!(stop_driver, end);
-        } else {
-            stop_driver.await;
-            end.await;
-        }
-    };
-    tokio::select! {
-        () = wind_up => {}
-        _ = terminate.recv(), if !is_hurried => warn!("Received SIGTERM while ending"),
-    }
+    let history_url = attempt.history_url.take();
+    let end = master::conclude(&staging, &mut rm, outcome, ending, &history_url, earlier);
+    termination.wind_up(is_hurried, stop_driver, end).await;
     Ok(code)
-}
-
-/// A failure that every attempt would meet.
-pub(super) fn bad_input(cause: impl ToString) -> Outcome {
-    Outcome::final_failure(exit_code::CANNOT_RUN, sentence(cause))
-}
-
-/// A failure that may be this node's or this moment's.
-pub(super) fn mishap(cause: impl ToString) -> Outcome {
-    Outcome::failure(exit_code::CANNOT_RUN, sentence(cause))
-}
-
-fn sentence(cause: impl ToString) -> String {
-    format!("The application master failed: {}", cause.to_string())
 }
 
 impl Attempt {
@@ -141,11 +110,8 @@ impl Attempt {
         conf.with_prefix("spark.hive.")
             .for_each(|(key, value)| hadoop.set(format!("hive.{key}"), value));
 
-        let mut credentials = Credentials::read_file(&container.token_file)?;
-        let token = credentials.token_of_kind(RM_TOKEN_KIND).cloned();
-        let token = token.ok_or("YARN gave this container no token for the ResourceManager")?;
-        credentials.remove_kind(RM_TOKEN_KIND);
-        let rm = ResourceManager::new(&hadoop, token)?;
+        let mut credentials = container.yarn.credentials()?;
+        let rm = master::claim_resource_manager(&hadoop, &mut credentials)?;
 
         let attempt = Self {
             credentials: credentials.into(),
@@ -160,7 +126,7 @@ impl Attempt {
     }
 
     pub fn number(&self) -> u32 {
-        self.container.id.attempt.unsigned_abs()
+        self.container.yarn.attempt()
     }
 
     pub fn survey<'a>(&'a self, spark: &'a SparkConf) -> Survey<'a> {
@@ -168,7 +134,7 @@ impl Attempt {
     }
 
     pub fn set_history_url(&self, conf: &SparkConf) {
-        let path = format!("{}/{}", self.container.id.application, self.number());
+        let path = format!("{}/{}", self.container.yarn.id.application, self.number());
         self.history_url.replace(settings::history_url(&conf.reader(), &self.hadoop, &path));
     }
 

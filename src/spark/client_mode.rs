@@ -3,14 +3,14 @@
 use std::sync::Arc;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use super::attempt::{Attempt, bad_input, mishap};
+use super::attempt::Attempt;
 use super::conversation::Parting;
 use super::jars::SparkJars;
 use super::rpc::DriverLink;
 use super::settings;
 use super::supply::{self, DriverAddress, Supply};
 use crate::allocator::ExecutorId;
-use crate::master::{Outcome, exit_code};
+use crate::master::{Outcome, bad_input, exit_code, mishap};
 use crate::yarn::ResourceManager;
 use crate::yarn::web_proxy::WebProxy;
 
@@ -38,14 +38,19 @@ pub(super) async fn run(
     let (link, incoming) = DriverLink::connect(&supply.link, jars.clone()).await.map_err(mishap)?;
 
     let filter_params = filter_params.await.map_err(mishap)?;
-    link.add_web_ui_filter(jars.ui_filter_class(), &filter_params, &container.proxy_base);
+    link.add_web_ui_filter(jars.ui_filter_class(), &filter_params, &container.yarn.proxy_base);
     let last_executor = match attempt.number() {
         1 => ExecutorId(0),
         _ => link.last_executor_id().await.map_err(mishap)?,
     };
     link.register_cluster_manager();
     let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
-    link.announce_process(now.as_millis() as i64, &container.node_http_address(), cores, &log_urls);
+    link.announce_process(
+        now.as_millis() as i64,
+        &container.yarn.node_http_address(),
+        cores,
+        &log_urls,
+    );
     if races_with_us(jars.version(), driver_awaits_executors) {
         // Any answer shows that the driver has dealt with all that we sent before.
         link.last_executor_id().await.map_err(mishap)?;

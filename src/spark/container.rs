@@ -5,17 +5,12 @@ use std::env;
 
 use nix::unistd::{Uid, User};
 
-use crate::allocator::{BadContainerId, ContainerId};
+use crate::master::{self, ContainerError};
 
 #[derive(Clone, Default)]
 pub struct Container {
-    pub id: ContainerId,
+    pub yarn: master::Container,
     pub class_path: String,
-    pub node_host: String,
-    pub node_http_port: String,
-    /// The path under which YARN's proxy serves the application's UI.
-    pub proxy_base: String,
-    pub token_file: String,
     pub staging_directory: String,
     /// Who submitted the application, or the user on whose behalf they did.
     pub spark_user: String,
@@ -25,27 +20,15 @@ pub struct Container {
     pub spark_variables: BTreeMap<String, String>,
 }
 
-#[derive(Debug, thiserror::Error)]
-pub enum ContainerError {
-    #[error("{0} is not set, so this is not the master's container of a Spark application")]
-    Missing(&'static str),
-    #[error(transparent)]
-    Id(#[from] BadContainerId),
-}
-
 impl Container {
     pub fn from_environment() -> Result<Self, ContainerError> {
-        let variable = |name| env::var(name).map_err(|_| ContainerError::Missing(name));
+        let variable = master::Container::variable;
         let variables = env::vars_os().map(|(name, value)| {
             (name.to_string_lossy().into_owned(), value.to_string_lossy().into_owned())
         });
         Ok(Self {
-            id: variable("CONTAINER_ID")?.parse()?,
+            yarn: master::Container::from_environment()?,
             class_path: variable("CLASSPATH")?,
-            node_host: variable("NM_HOST")?,
-            node_http_port: variable("NM_HTTP_PORT")?,
-            proxy_base: variable("APPLICATION_WEB_PROXY_BASE")?,
-            token_file: variable("HADOOP_TOKEN_FILE_LOCATION")?,
             staging_directory: variable("SPARK_YARN_STAGING_DIR")?,
             spark_user: variable("SPARK_USER")?,
             os_user: User::from_uid(Uid::current()).ok().flatten().map(|user| user.name),
@@ -53,14 +36,10 @@ impl Container {
         })
     }
 
-    pub fn node_http_address(&self) -> String {
-        format!("{}:{}", self.node_host, self.node_http_port)
-    }
-
     /// Links to this container's logs, for Spark's UI.
     pub fn log_urls(&self, scheme: &str) -> Vec<(String, String)> {
-        let Self { id, spark_user, .. } = self;
-        let address = self.node_http_address();
+        let Self { yarn, spark_user, .. } = self;
+        let (id, address) = (yarn.id, yarn.node_http_address());
         let base = format!("{scheme}{address}/node/containerlogs/{id}/{spark_user}");
         ["stdout", "stderr"].map(|log| (log.into(), format!("{base}/{log}?start=-4096"))).into()
     }

@@ -11,12 +11,12 @@ use tokio::sync::{mpsc, oneshot};
 use tokio::time::{Interval, interval};
 use tracing::{info, warn};
 
-use super::attempt::{Attempt, mishap};
+use super::attempt::Attempt;
 use super::launch::{LaunchTemplate, Resources};
 use super::profiles::{DEFAULT_PROFILE, ExecutorKind, Profiles};
 use super::rpc::{DriverLink, ExecutorRequest, Incoming, LinkError, LossReply};
 use crate::allocator::{Demand, Event, ExecutorId, Launch, Locality, ProfileId, Target};
-use crate::master::{DriverEnd, Notice, Outcome};
+use crate::master::{DriverEnd, Notice, Outcome, mishap};
 use crate::yarn::LaunchContext;
 
 /// In cluster mode the driver does not send the tokens that it renews. It renews them while a

@@ -7,7 +7,6 @@ mod cluster_mode;
 pub mod conf;
 mod container;
 mod conversation;
-mod ending;
 pub mod jars;
 mod launch;
 mod profiles;

@@ -7,7 +7,7 @@ use tokio::task::{JoinHandle, spawn_blocking};
 use tokio::time::Instant;
 use tracing::info;
 
-use super::attempt::{Attempt, bad_input, mishap};
+use super::attempt::Attempt;
 use super::conf::{Reader, SparkConf};
 use super::conversation::Conversation;
 use super::jars::SparkJars;
@@ -18,10 +18,10 @@ use super::settings;
 use super::shim::AnyStaging;
 use super::unsupported::Survey;
 use crate::allocator::{self, Allocator, Demand, Event, ExecutorId, Locality, Target};
-use crate::master::{self, MasterEnd, Outcome, exit_code};
-use crate::yarn::ResourceManager;
+use crate::master::{self, MasterEnd, Outcome, bad_input, exit_code, mishap};
 use crate::yarn::racks::RackResolver;
 use crate::yarn::web_proxy::WebProxy;
+use crate::yarn::{ResourceManager, master_expiry};
 
 /// The alias under which the driver keeps the secret of `spark.authenticate`.
 const SECRET_ALIAS: &str = "sparkCookie";
@@ -92,10 +92,10 @@ impl<'a> Supply<'a> {
 
         let history_url = (live.is_on("spark.yarn.historyServer.allowTracking"))
             .then(|| attempt.history_url.borrow().clone());
-        let expiry = settings::master_expiry(hadoop).map_err(bad_input)?;
+        let expiry = master_expiry(hadoop).map_err(bad_input)?;
         let allocation = Allocation {
             survey: attempt.survey(conf),
-            host: container.node_host.clone(),
+            host: container.yarn.node_host.clone(),
             tracking_url: driver.ui.map(Into::into).or(history_url).unwrap_or_default(),
             settings: settings::allocator_settings(&submitted, &live, expiry),
             racks: RackResolver::new(hadoop).map_err(bad_input)?,
@@ -155,7 +155,7 @@ pub(super) fn ui_filter_params(
     attempt: &Attempt,
     proxy: WebProxy,
 ) -> JoinHandle<Vec<(String, String)>> {
-    let proxy_base = attempt.container.proxy_base.clone();
+    let proxy_base = attempt.container.yarn.proxy_base.clone();
     spawn_blocking(move || proxy.filter_params(&proxy_base))
 }
 

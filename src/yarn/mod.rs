@@ -23,3 +23,4 @@ pub use login::Login;
 pub use node_managers::NodeManagers;
 pub use resource_manager::{FinalStatus, RM_TOKEN_KIND, ResourceManager};
 pub use rm_error::RmError;
+pub use settings::master_expiry;

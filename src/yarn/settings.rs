@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::addresses::HA_ENABLED;
 use super::retry::RetryPolicy;
 use crate::hadoop::{ConfigError, Configuration};
+use crate::units::TimeUnit;
 
 pub(super) const SASL_MECHANISM: &str = "hadoop.security.sasl.mechanism";
 pub(super) const PROTECTION: &str = "hadoop.rpc.protection";
@@ -18,6 +19,15 @@ const HADOOP_NODE_RETRY: RetryPolicy =
 /// Long enough for a NodeManager to restart. Past that, asking for a container elsewhere is
 /// cheaper than waiting out Hadoop's three minutes.
 const NODE_BUDGET: Duration = Duration::from_secs(20);
+
+/// How long the ResourceManager waits for a heartbeat.
+pub fn master_expiry(hadoop: &Configuration) -> Result<Duration, ConfigError> {
+    const KEY: &str = "yarn.am.liveness-monitor.expiry-interval-ms";
+    let Some(text) = hadoop.get(KEY)? else { return Ok(Duration::from_secs(600)) };
+    // Newer Hadoop takes a unit here.
+    let time = TimeUnit::Milliseconds.parse(&text);
+    time.ok_or_else(|| ConfigError::invalid(KEY, &text, "a time"))
+}
 
 #[derive(Clone, Debug)]
 pub(super) struct IpcSettings {

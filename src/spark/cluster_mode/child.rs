@@ -12,8 +12,8 @@ use tracing::{error, info, warn};
 
 use super::output::Output;
 use super::verdict::{self, Report};
-use crate::master::Outcome;
-use crate::spark::attempt::{Attempt, mishap};
+use crate::master::{Outcome, mishap};
+use crate::spark::attempt::Attempt;
 use crate::spark::conf::SparkConf;
 use crate::spark::shim::{Jvm, Message, text};
 

@@ -18,7 +18,7 @@ use tracing::info;
 
 pub(super) use child::ChildDriver;
 
-use super::attempt::{Attempt, bad_input, mishap};
+use super::attempt::Attempt;
 use super::conf::TimeUnit;
 use super::conversation::Parting;
 use super::jars::SparkJars;
@@ -27,7 +27,7 @@ use super::rpc::{DriverLink, LinkSettings};
 use super::supply::{self, DriverAddress, Supply};
 use crate::allocator::ExecutorId;
 use crate::hadoop::Configuration;
-use crate::master::Outcome;
+use crate::master::{Outcome, bad_input, mishap};
 use crate::yarn::ResourceManager;
 use crate::yarn::web_proxy::WebProxy;
 use child::{Context, Progress};
@@ -123,7 +123,7 @@ async fn driver_properties(
     let filter = jars.ui_filter_class();
     let proxy = WebProxy::new(&attempt.hadoop).map_err(bad_input)?;
     let params = supply::ui_filter_params(attempt, proxy).await.map_err(mishap)?;
-    let application = attempt.container.id.application.to_string();
+    let application = attempt.container.yarn.id.application.to_string();
     // Drivers share nodes, so a fixed default port would only collide.
     let properties =
         [("spark.ui.port", "0")].into_iter().chain(attempt.conf.with_prefix("")).chain([

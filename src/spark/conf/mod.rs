@@ -2,7 +2,6 @@
 
 mod reader;
 mod references;
-mod units;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -12,8 +11,8 @@ use java_properties::{LineContent, PropertiesError, PropertiesIter};
 
 use crate::redaction;
 
+pub use crate::units::{ByteUnit, TimeUnit};
 pub use reader::{Reader, SettingsError};
-pub use units::{ByteUnit, TimeUnit};
 
 /// Current names, each with an old one that still counts when the current one is unset.
 const OLD_NAMES: &[(&str, &str)] = &[

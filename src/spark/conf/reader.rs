@@ -4,7 +4,8 @@ use std::cell::RefCell;
 use std::fmt::Display;
 use std::time::Duration;
 
-use super::{ByteUnit, SparkConf, TimeUnit, references, units};
+use super::{ByteUnit, SparkConf, TimeUnit, references};
+use crate::units;
 
 /// Reads typed values and collects every mistake, so that a user learns of all at once.
 ///

@@ -77,7 +77,7 @@ fn the_file_wins_over_system_properties_and_new_names_over_old() {
 
 #[test]
 fn sizes_and_times_take_sparks_suffixes() {
-    let size = |text| units::size(text, ByteUnit::Mebibytes);
+    let size = |text| crate::units::size(text, ByteUnit::Mebibytes);
     assert_eq!(["512", "2G", "1536kb", "1t"].map(size), [512, 2048, 1, 1 << 20].map(Some));
     assert_eq!(["1.5g", "", "g", "-1", "2 g", "99999999p"].map(size), [None; 6]);
     let time = |text| TimeUnit::Seconds.parse(text).map(|time| time.as_millis());

@@ -24,7 +24,7 @@ pub(super) struct CommandTemplate {
 impl CommandTemplate {
     pub(super) fn read(conf: &Reader<'_>, around: &Surroundings<'_>) -> Self {
         let version = around.spark_version;
-        let application = around.container.id.application.to_string();
+        let application = around.container.yarn.id.application.to_string();
         let option_keys = ["spark.executor.defaultJavaOptions", "spark.executor.extraJavaOptions"];
         let user_text = default_and_extra(conf, &option_keys, " ").unwrap_or_default();
         let user_text = user_text.replace("{{APP_ID}}", &application);

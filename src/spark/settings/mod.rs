@@ -9,7 +9,7 @@ use std::time::Duration;
 use super::conf::{ByteUnit, Reader, TimeUnit};
 use crate::allocator;
 use crate::hadoop::{ConfigError, Configuration};
-use crate::master::Attempts;
+use crate::master::{Attempts, EndingSettings};
 
 const LAUNCH_SLOTS: NonZeroUsize = NonZeroUsize::new(25).unwrap();
 
@@ -26,37 +26,20 @@ const EXIT_CODES: [(i32, &str); 9] = [
     (58, "its block manager could not register with the driver again"),
 ];
 
-/// What the end of an attempt needs. A mistake here leaves the default, so that it can be reported.
-pub struct EndingSettings {
-    pub attempts: Attempts,
-    pub keeps_staging: bool,
-    pub message_limit: usize,
-}
-
-impl EndingSettings {
-    pub fn read(
-        conf: &Reader<'_>,
-        hadoop: &Configuration,
-        attempt: u32,
-    ) -> Result<Self, ConfigError> {
-        let default_limit = hadoop.integer("yarn.resourcemanager.am.max-attempts", 2)?;
-        let highest_limit =
-            hadoop.integer("yarn.resourcemanager.am.global.max-attempts", default_limit)?;
-        let asked = conf.integer("spark.yarn.maxAppAttempts").filter(|&limit| limit > 0);
-        let limit = asked.map_or(default_limit, |limit| limit.min(highest_limit));
-        let message_limit = conf.size("spark.yarn.am.finalMessageLimit", ByteUnit::Bytes);
-        Ok(Self {
-            attempts: Attempts {
-                number: attempt,
-                limit: limit.try_into().unwrap_or(u32::MAX),
-                is_sole: asked == Some(1),
-                window: window(conf, "spark.yarn.am.attemptFailuresValidityInterval"),
-                earlier_failures: Vec::new(),
-            },
-            keeps_staging: conf.is_on("spark.yarn.preserve.staging.files"),
-            message_limit: message_limit.unwrap_or(1 << 20).try_into().unwrap_or(usize::MAX),
-        })
-    }
+/// A mistake here leaves the default, so that it can be reported.
+pub fn ending(
+    conf: &Reader<'_>,
+    hadoop: &Configuration,
+    attempt: u32,
+) -> Result<EndingSettings, ConfigError> {
+    let asked = conf.integer("spark.yarn.maxAppAttempts").filter(|&limit| limit > 0);
+    let window = window(conf, "spark.yarn.am.attemptFailuresValidityInterval");
+    let message_limit = conf.size("spark.yarn.am.finalMessageLimit", ByteUnit::Bytes);
+    Ok(EndingSettings {
+        attempts: Attempts::new(hadoop, attempt, asked, window)?,
+        keeps_staging: conf.is_on("spark.yarn.preserve.staging.files"),
+        message_limit: message_limit.unwrap_or(1 << 20).try_into().unwrap_or(usize::MAX),
+    })
 }
 
 /// The application's page on the history server, or nothing.
@@ -114,15 +97,6 @@ pub fn allocator_settings(
         report_preemptions: decommissions && live.is_on("spark.storage.decommission.enabled"),
         exit_code_meanings: EXIT_CODES.map(|(code, meaning)| (code, meaning.to_owned())).into(),
     }
-}
-
-/// How long the ResourceManager waits for a heartbeat.
-pub fn master_expiry(hadoop: &Configuration) -> Result<Duration, ConfigError> {
-    const KEY: &str = "yarn.am.liveness-monitor.expiry-interval-ms";
-    let Some(text) = hadoop.get(KEY)? else { return Ok(Duration::from_secs(600)) };
-    // Newer Hadoop takes a unit here.
-    let time = TimeUnit::Milliseconds.parse(&text);
-    time.ok_or_else(|| ConfigError::invalid(KEY, &text, "a time"))
 }
 
 pub fn launch_slots(conf: &Reader<'_>) -> NonZeroUsize {

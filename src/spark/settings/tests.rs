@@ -1,5 +1,6 @@
 use super::*;
 use crate::spark::conf::SparkConf;
+use crate::yarn::master_expiry;
 
 #[test]
 fn the_first_target_and_the_failure_limit_follow_the_kind_of_allocation() {
@@ -44,7 +45,7 @@ fn heartbeats_come_twice_within_the_expiry_and_answers_within_the_shorter_time_o
 fn the_attempt_limit_is_the_one_that_the_resource_manager_applies() {
     let limit = |settings, site: &[(&str, &str)]| {
         let hadoop = Configuration::from_pairs(site.iter().copied());
-        EndingSettings::read(&SparkConf::of(settings).reader(), &hadoop, 1).unwrap().attempts.limit
+        ending(&SparkConf::of(settings).reader(), &hadoop, 1).unwrap().attempts.limit
     };
     assert_eq!(limit("", &[]), 2);
     assert_eq!(limit("yarn.maxAppAttempts=1", &[]), 1);

@@ -7,6 +7,7 @@ use tracing::info;
 
 use super::{Jvm, Message, text};
 use crate::hadoop::{FileStamp, Staging, StagingError, bounded};
+use crate::master::StagingDirectory;
 use crate::spark::attempt::Attempt;
 
 /// By default a JVM reserves over a gigabyte for classes and code, which YARN's check of virtual
@@ -23,6 +24,29 @@ const TOOL: [&str; 6] = [
 /// Each call uses the attempt's newest credentials.
 pub struct AnyStaging<'a>(pub &'a Attempt);
 
+impl StagingDirectory for AnyStaging<'_> {
+    fn uri(&self) -> &str {
+        &self.0.container.staging_directory
+    }
+
+    async fn read_file(&self, name: &str) -> Result<Vec<u8>, StagingError> {
+        let uri = &format!("{}/{name}", self.uri());
+        let native = self.native().read(uri, &self.0.current_credentials()).await;
+        self.or_java(native, "read", uri, &[], |mut reply| reply.pop()).await
+    }
+
+    async fn write_file(&self, name: &str, content: &[u8]) -> Result<(), StagingError> {
+        let uri = &format!("{}/{name}", self.uri());
+        let native = self.native().write(uri, content, &self.0.current_credentials()).await;
+        self.or_java(native, "write", uri, content, |_| Some(())).await
+    }
+
+    async fn remove(&self) -> Result<(), StagingError> {
+        let native = self.native().delete(self.uri(), &self.0.current_credentials()).await;
+        self.or_java(native, "delete", self.uri(), &[], |_| Some(())).await
+    }
+}
+
 impl AnyStaging<'_> {
     pub async fn stat(&self, uri: &str) -> Result<FileStamp, StagingError> {
         let native = self.native().stat(uri, &self.0.current_credentials()).await;
@@ -34,21 +58,6 @@ impl AnyStaging<'_> {
             })
         })
         .await
-    }
-
-    pub async fn read(&self, uri: &str) -> Result<Vec<u8>, StagingError> {
-        let native = self.native().read(uri, &self.0.current_credentials()).await;
-        self.or_java(native, "read", uri, &[], |mut reply| reply.pop()).await
-    }
-
-    pub async fn write(&self, uri: &str, content: &[u8]) -> Result<(), StagingError> {
-        let native = self.native().write(uri, content, &self.0.current_credentials()).await;
-        self.or_java(native, "write", uri, content, |_| Some(())).await
-    }
-
-    pub async fn delete(&self, uri: &str) -> Result<(), StagingError> {
-        let native = self.native().delete(uri, &self.0.current_credentials()).await;
-        self.or_java(native, "delete", uri, &[], |_| Some(())).await
     }
 
     fn native(&self) -> Staging {

@@ -1,4 +1,4 @@
-//! Spark's notations for times and sizes.
+//! The notations for times and sizes that Spark and Hadoop share, such as `30s` and `2g`.
 
 use std::time::Duration;
 
@@ -20,7 +20,7 @@ pub enum ByteUnit {
 }
 
 impl TimeUnit {
-    /// A time in Spark's notation, in which a bare number has this unit.
+    /// A time in which a bare number has this unit.
     pub fn parse(self, text: &str) -> Option<Duration> {
         let magnitude = text.strip_prefix('-');
         let (number, suffix) = split(magnitude.unwrap_or(text))?;
@@ -39,7 +39,7 @@ impl TimeUnit {
     }
 }
 
-pub(super) fn size(text: &str, unit: ByteUnit) -> Option<u64> {
+pub fn size(text: &str, unit: ByteUnit) -> Option<u64> {
     let (number, suffix) = split(text)?;
     let power = match &*suffix {
         "" => unit as u32,

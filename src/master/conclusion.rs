@@ -6,10 +6,9 @@ use serde::{Deserialize, Serialize};
 use tokio::time::timeout;
 use tracing::{error, info, warn};
 
-use super::attempt::Attempt;
-use super::settings::EndingSettings;
-use super::shim::AnyStaging;
-use crate::master::{self, Fate, Outcome, Retry};
+use super::ending::{Attempts, Fate, finish};
+use super::{Outcome, Retry};
+use crate::hadoop::StagingError;
 use crate::redaction;
 use crate::yarn::ResourceManager;
 
@@ -22,22 +21,41 @@ const MAX_CAUSE_BYTES: usize = 24 << 10;
 /// How long a success waits for the first attempt's error. Until YARN has it, it may be run again.
 const SUCCESS_DELAY: Duration = Duration::from_secs(5);
 
+/// An application's staging directory, on whatever file system.
+pub trait StagingDirectory {
+    fn uri(&self) -> &str;
+    fn read_file(&self, name: &str) -> impl Future<Output = Result<Vec<u8>, StagingError>>;
+    fn write_file(
+        &self,
+        name: &str,
+        content: &[u8],
+    ) -> impl Future<Output = Result<(), StagingError>>;
+    fn remove(&self) -> impl Future<Output = Result<(), StagingError>>;
+}
+
+/// What the end of an attempt needs to know.
+pub struct EndingSettings {
+    pub attempts: Attempts,
+    pub keeps_staging: bool,
+    pub message_limit: usize,
+}
+
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub(super) struct EarlierFailures {
+pub struct EarlierFailures {
     /// The attempt's number and its message. A retry often fails only on what this one left behind.
     first: Option<(u32, String)>,
     /// The latest ones, as many as can still count toward the limit.
     times: Vec<SystemTime>,
 }
 
-pub(super) async fn end(
-    attempt: &Attempt,
+pub async fn conclude(
+    staging: &impl StagingDirectory,
     rm: &mut ResourceManager,
     mut outcome: Outcome,
     mut settings: EndingSettings,
+    history_url: &str,
     earlier: impl Future<Output = EarlierFailures>,
 ) {
-    let directory = &attempt.container.staging_directory;
     let mut failures = if outcome.retry != Retry::UpToYarn {
         let limit = if outcome.is_success() { SUCCESS_DELAY } else { Duration::MAX };
         timeout(limit, earlier).await.unwrap_or_default()
@@ -61,30 +79,29 @@ pub(super) async fn end(
     }
 
     settings.attempts.earlier_failures.clone_from(&failures.times);
-    let history_url = attempt.history_url.take();
-    match master::finish(rm, &outcome, &settings.attempts, &history_url).await {
+    match finish(rm, &outcome, &settings.attempts, history_url).await {
         Fate::ApplicationEnded if !settings.keeps_staging => {
-            info!("Deleting staging directory {directory}");
-            if let Err(cause) = AnyStaging(attempt).delete(directory).await {
+            info!("Deleting staging directory {}", staging.uri());
+            if let Err(cause) = staging.remove().await {
                 warn!("The staging directory stays: {cause}");
             }
         }
         Fate::MayRunAgain if outcome.retry == Retry::IfAttemptsRemain => {
-            failures.first.get_or_insert((attempt.number(), cause));
+            failures.first.get_or_insert((settings.attempts.number, cause));
             failures.times.insert(0, SystemTime::now());
             failures.times.truncate(settings.attempts.limit as usize);
-            failures.write(attempt).await;
+            failures.write(staging).await;
         }
         _ => {}
     }
 }
 
 impl EarlierFailures {
-    pub async fn read(attempt: &Attempt) -> Self {
-        if attempt.number() == 1 {
+    pub async fn read(staging: &impl StagingDirectory, attempt: u32) -> Self {
+        if attempt == 1 {
             return Self::default();
         }
-        let failures: Self = match AnyStaging(attempt).read(&Self::uri(attempt)).await {
+        let failures: Self = match staging.read_file(FAILURES_FILE).await {
             // An attempt that was killed while writing leaves part of a file.
             Ok(bytes) => serde_json::from_slice(&bytes).unwrap_or_default(),
             Err(cause) => {
@@ -100,13 +117,9 @@ impl EarlierFailures {
         failures
     }
 
-    fn uri(attempt: &Attempt) -> String {
-        format!("{}/{FAILURES_FILE}", attempt.container.staging_directory)
-    }
-
-    async fn write(&self, attempt: &Attempt) {
+    async fn write(&self, staging: &impl StagingDirectory) {
         let bytes = serde_json::to_vec(self).unwrap_or_default();
-        if let Err(cause) = AnyStaging(attempt).write(&Self::uri(attempt), &bytes).await {
+        if let Err(cause) = staging.write_file(FAILURES_FILE, &bytes).await {
             warn!("The next attempt will not know how this one failed: {cause}");
         }
     }
