@@ -1,10 +1,12 @@
 //! What a container's exit status means, and who is to blame.
 
-use super::{ExitKind, Settings};
+use super::{ExitKind, Loss, Settings};
 
 /// YARN's status for a container that it released or lost with its node.
 pub(super) const ABORTED: i32 = -100;
 const PREEMPTED: i32 = -102;
+const OVER_VIRTUAL_MEMORY: i32 = -103;
+const OVER_PHYSICAL_MEMORY: i32 = -104;
 /// YARN's status for a container whose real one is not known.
 pub(super) const UNKNOWN: i32 = -1000;
 
@@ -15,6 +17,16 @@ pub(super) enum Blame {
     Tasks,
     /// The tasks count as failed, and the executor counts against the limit and its host.
     Executor,
+}
+
+impl Loss {
+    pub fn was_preempted(&self) -> bool {
+        self.exit_status == PREEMPTED
+    }
+
+    pub fn exceeded_memory(&self) -> bool {
+        matches!(self.exit_status, OVER_VIRTUAL_MEMORY | OVER_PHYSICAL_MEMORY)
+    }
 }
 
 /// Such a status is reported before the container's node has stopped it.
@@ -41,8 +53,12 @@ pub(super) fn explain(status: i32, settings: &Settings) -> (Blame, String) {
         ABORTED => (Blame::Nobody, "was taken back by YARN or lost with its node"),
         -101 => (Blame::Nobody, "was stopped because its node's disks failed"),
         PREEMPTED => (Blame::Nobody, "was preempted to make room for another application"),
-        -103 => (Blame::Tasks, "was killed by YARN for exceeding its virtual memory limit"),
-        -104 => (Blame::Tasks, "was killed by YARN for exceeding its physical memory limit"),
+        OVER_VIRTUAL_MEMORY => {
+            (Blame::Tasks, "was killed by YARN for exceeding its virtual memory limit")
+        }
+        OVER_PHYSICAL_MEMORY => {
+            (Blame::Tasks, "was killed by YARN for exceeding its physical memory limit")
+        }
         -105 => (Blame::Nobody, "was stopped at the application master's request"),
         -106 => (Blame::Nobody, "was stopped by the ResourceManager"),
         -107 => (Blame::Nobody, "was stopped because the application had finished"),

@@ -74,6 +74,8 @@ pub async fn conclude(
     let Outcome { exit_code, message, .. } = &outcome;
     if outcome.is_success() {
         info!("Final app status: SUCCEEDED, exitCode: 0");
+    } else if outcome.is_killed {
+        info!("Final app status: KILLED, exitCode: {exit_code}, (reason: {message})");
     } else {
         error!("Final app status: FAILED, exitCode: {exit_code}, (reason: {message})");
     }

@@ -85,8 +85,7 @@ pub async fn finish(
 }
 
 async fn unregister(rm: &mut ResourceManager, outcome: &Outcome, history_url: &str) -> bool {
-    let status = if outcome.is_success() { FinalStatus::Succeeded } else { FinalStatus::Failed };
-    let result = rm.unregister(status, &outcome.message, history_url).await;
+    let result = rm.unregister(outcome.final_status(), &outcome.message, history_url).await;
     match &result {
         Ok(()) => info!("Unregistered from the ResourceManager"),
         Err(cause) => error!("Could not unregister: {cause}"),

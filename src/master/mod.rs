@@ -1,5 +1,6 @@
 //! The event loop that joins the allocator to YARN and to a driver, and the end of an attempt.
 
+pub mod child;
 mod conclusion;
 mod container;
 mod driver;

@@ -3,6 +3,7 @@
 use std::fmt::Display;
 
 use crate::allocator::{GiveUp, GiveUpCause};
+use crate::yarn::FinalStatus;
 
 /// The codes of Spark's own master, which operators and schedulers know.
 pub mod exit_code {
@@ -22,6 +23,8 @@ pub struct Outcome {
     /// For the application's diagnostics.
     pub message: String,
     pub retry: Retry,
+    /// The owner has told the master to kill the application.
+    pub is_killed: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,11 +38,12 @@ pub enum Retry {
 
 impl Outcome {
     pub fn success() -> Self {
-        Self { exit_code: 0, message: String::new(), retry: Retry::Never }
+        Self { exit_code: 0, message: String::new(), retry: Retry::Never, is_killed: false }
     }
 
     pub fn failure(exit_code: i32, message: impl Display) -> Self {
-        Self { exit_code, message: message.to_string(), retry: Retry::IfAttemptsRemain }
+        let message = message.to_string();
+        Self { exit_code, message, retry: Retry::IfAttemptsRemain, is_killed: false }
     }
 
     pub fn final_failure(exit_code: i32, message: impl Display) -> Self {
@@ -48,6 +52,18 @@ impl Outcome {
 
     pub fn ended_by_yarn(exit_code: i32, message: impl Display) -> Self {
         Self { retry: Retry::UpToYarn, ..Self::failure(exit_code, message) }
+    }
+
+    pub fn killed(message: impl Display) -> Self {
+        Self { is_killed: true, ..Self::final_failure(exit_code::STOPPED_EARLY, message) }
+    }
+
+    pub fn final_status(&self) -> FinalStatus {
+        match self.exit_code {
+            0 => FinalStatus::Succeeded,
+            _ if self.is_killed => FinalStatus::Killed,
+            _ => FinalStatus::Failed,
+        }
     }
 
     pub fn is_success(&self) -> bool {

@@ -77,6 +77,11 @@ impl ResourceManager {
         self.link.connect().await;
     }
 
+    /// Has the registration name the port of the driver API.
+    pub fn advertise_port(&mut self, port: u16) {
+        self.introduction.rpc_port = Some(port.into());
+    }
+
     pub async fn register(
         &mut self,
         host: &str,
@@ -84,7 +89,7 @@ impl ResourceManager {
     ) -> Result<Registration, RmError> {
         self.introduction = RegisterApplicationMasterRequestProto {
             host: Some(host.to_owned()),
-            rpc_port: Some(-1),
+            rpc_port: self.introduction.rpc_port.or(Some(-1)),
             tracking_url: Some(tracking_url.to_owned()),
         };
         self.introduce().await

@@ -6,7 +6,8 @@ use super::v1;
 use crate::allocator::scaling::Load;
 use crate::allocator::{ExecutorId, Host, Locality};
 
-pub const MAX_TOTAL: u32 = 100_000;
+pub const MAX_TOTAL: u32 = 1_000_000;
+const MAX_IDS: usize = 100_000;
 const MAX_HOSTS: usize = 10_000;
 const MAX_HOST_BYTES: usize = 255;
 const MAX_MESSAGE_BYTES: usize = 4096;
@@ -113,7 +114,7 @@ impl TryFrom<v1::Placement> for Placement {
 }
 
 fn executors(field: &str, ids: Vec<u32>) -> Result<BTreeSet<ExecutorId>, String> {
-    check_count(field, ids.len(), "ids", MAX_TOTAL as usize)?;
+    check_count(field, ids.len(), "ids", MAX_IDS)?;
     Ok(ids.into_iter().map(ExecutorId).collect())
 }
 

@@ -143,7 +143,7 @@ async fn bad_arguments_are_named_and_change_nothing() {
     let bad_host = |name: &str| (excluding(vec![name.into()]), "not a host name");
     for (request, words) in [
         (RequestExecutorsRequest::default(), "total is required"),
-        (total(MAX_TOTAL + 1), "at most 100000"),
+        (total(MAX_TOTAL + 1), "at most 1000000"),
         (excluding(vec!["a".into(); 10_001]), "excluded_hosts has 10001 hosts"),
         (excluding(vec!["a".repeat(256)]), "at most 255"),
     ]

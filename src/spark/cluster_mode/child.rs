@@ -5,22 +5,18 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use futures::StreamExt;
 use futures::future::OptionFuture;
-use nix::sys::signal::{Signal, kill};
-use nix::unistd::Pid;
 use tokio::time::{Instant, sleep_until, timeout};
-use tracing::{error, info, warn};
+use tracing::{error, info};
 
 use super::output::Output;
 use super::verdict::{self, Report};
-use crate::master::{Outcome, mishap};
+use crate::master::{Outcome, child, mishap};
 use crate::spark::attempt::Attempt;
 use crate::spark::conf::SparkConf;
 use crate::spark::shim::{Jvm, Message, text};
 
 /// For the shutdown hooks of a program that has ended. YARN gives Spark's own master as long.
 const EXIT_ALLOWANCE: Duration = Duration::from_secs(600);
-/// For those of a program that we stop. No heartbeats are sent meanwhile.
-const STOP_ALLOWANCE: Duration = Duration::from_secs(60);
 /// Only matters if a process that the driver forked still holds the pipe.
 const DRAIN_LIMIT: Duration = Duration::from_secs(1);
 
@@ -78,7 +74,7 @@ impl ChildDriver {
                 },
                 status = self.jvm.process.wait() => break status,
                 Some(()) = OptionFuture::from(overdue) => {
-                    self.kill().await;
+                    child::kill(&mut self.jvm.process).await;
                     return Progress::Ended(Err(verdict::exit_never_finished(EXIT_ALLOWANCE)));
                 }
             }
@@ -102,17 +98,7 @@ impl ChildDriver {
 
     /// Ends the JVM if it still runs, letting its shutdown hooks work.
     pub async fn stop(mut self) {
-        let Some(id) = self.jvm.process.id() else { return };
-        info!("Stopping the driver");
-        let _ = kill(Pid::from_raw(id.cast_signed()), Signal::SIGTERM);
-        if timeout(STOP_ALLOWANCE, self.jvm.process.wait()).await.is_err() {
-            self.kill().await;
-        }
-    }
-
-    async fn kill(&mut self) {
-        warn!("Killing the driver, whose shutdown hooks do not finish");
-        let _ = self.jvm.process.kill().await;
+        child::stop(&mut self.jvm.process).await;
     }
 
     fn hear(&mut self, message: &Message) -> Option<Context> {

@@ -3,7 +3,6 @@
 mod child;
 mod output;
 mod verdict;
-mod watchdog;
 
 use std::future::pending;
 use std::pin::pin;
@@ -27,6 +26,7 @@ use super::rpc::{DriverLink, LinkSettings};
 use super::supply::{self, DriverAddress, Supply};
 use crate::allocator::ExecutorId;
 use crate::hadoop::Configuration;
+use crate::master::child::start_watchdog;
 use crate::master::{Outcome, bad_input, mishap};
 use crate::yarn::ResourceManager;
 use crate::yarn::web_proxy::WebProxy;
@@ -47,7 +47,7 @@ pub(super) async fn run(
     reader.finish().map_err(bad_input)?;
 
     // All of this happens while the JVM boots.
-    watchdog::start().map_err(|cause| mishap(format_args!("cannot run bash: {cause}")))?;
+    start_watchdog().map_err(|cause| mishap(format_args!("cannot run bash: {cause}")))?;
     let jars = Arc::new(SparkJars::find(&attempt.container.class_path).map_err(mishap)?);
     let properties = driver_properties(attempt, &jars).await?;
     driver.begin(&properties).await;

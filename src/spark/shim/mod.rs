@@ -3,9 +3,7 @@
 mod staging;
 
 use std::ffi::OsStr;
-use std::io::Write;
 use std::os::fd::{AsRawFd, OwnedFd};
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 use std::process::Command;
 use std::{env, fs, io};
@@ -19,10 +17,10 @@ use tokio::process::Child;
 pub(super) use staging::AnyStaging;
 
 use super::attempt::Attempt;
+use crate::master::child::{TOKEN_FILE, write_tokens};
 
 const CLASSES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/shim_classes.rs"));
 const CLASS_DIRECTORY: &str = "__yarnmaster_shim__";
-const TOKEN_FILE: &str = "__yarnmaster_tokens__";
 
 /// The largest message holds a SparkContext's settings.
 const MAX_MESSAGE_BYTES: u64 = 256 << 20;
@@ -49,7 +47,7 @@ impl Jvm {
         let directory = env::current_dir()?.join(CLASS_DIRECTORY);
         let tokens = directory.with_file_name(TOKEN_FILE);
         if !directory.exists() {
-            write_tokens(attempt, &tokens)?;
+            write_tokens(&attempt.current_credentials(), &tokens)?;
             write_classes(&directory)?;
         }
         let (orders, their_orders) = pipe::pipe()?;
@@ -91,14 +89,6 @@ impl Jvm {
 
 pub(super) fn text(field: &[u8]) -> String {
     String::from_utf8_lossy(field).into_owned()
-}
-
-/// The container's own file has the ResourceManager's token too, and a driver hands every token
-/// that it has to its executors.
-fn write_tokens(attempt: &Attempt, path: &Path) -> io::Result<()> {
-    let mut file =
-        fs::File::options().write(true).create(true).truncate(true).mode(0o600).open(path)?;
-    file.write_all(&attempt.current_credentials().to_bytes())
 }
 
 fn write_classes(directory: &Path) -> io::Result<()> {
