@@ -99,7 +99,7 @@ pub fn rounded(value: f64) -> String {
 }
 
 /// The median, then least to most.
-fn spread(samples: &[f64]) -> String {
+pub fn spread(samples: &[f64]) -> String {
     let ends = [f64::min, f64::max].map(|pick| samples.iter().copied().reduce(pick).map(rounded));
     let [Some(least), Some(most)] = ends else { return String::new() };
     format!("{} ({least} to {most})", rounded(median(samples.into())))
@@ -120,7 +120,7 @@ fn ratio(theirs: &[f64], ours: &[f64]) -> String {
     format!("**{}** [{low}, {high}]", rounded(median(theirs.into()) / median(ours.into())))
 }
 
-fn median(mut samples: Vec<f64>) -> f64 {
+pub fn median(mut samples: Vec<f64>) -> f64 {
     samples.sort_by(f64::total_cmp);
     let last = samples.len() - 1;
     f64::midpoint(samples[last / 2], samples[last.div_ceil(2)])

@@ -24,6 +24,12 @@ pub fn tool_options(tuning: Tuning, hosts: &Path) -> String {
     }
 }
 
+/// Makes the hosts file for `tool_options`.
+pub fn write_hosts(hosts: &Path) -> Result<()> {
+    let own_name = nix::unistd::gethostname()?;
+    Ok(fs::write(hosts, format!("127.0.0.1 localhost\n127.0.0.1 {}\n", own_name.display()))?)
+}
+
 /// Class-data sharing, which halves the start of JVMs whose class path begins with one folder of
 /// jars. Until the cache has an archive, those JVMs list the classes to put in it.
 #[derive(Debug)]

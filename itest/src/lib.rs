@@ -28,7 +28,7 @@ pub use app::{Am, App, Container, DeployMode, Launch, Outcome, ScriptExecutor, S
 pub use cluster::{Attempt, Cluster, ClusterSpec, Daemon, Login, Port, Report, Tuning};
 pub use distribution::{Hadoop, Spark};
 pub use java::{Jars, JavaProgram};
-pub use jvm::class_names;
+pub use jvm::{class_names, tool_options, write_hosts};
 pub use nix::sys::signal::Signal;
 pub use process::Process;
 pub use procfs::Descendant;

@@ -49,12 +49,21 @@ public final class BareDriver {
 
   private BareDriver() {}
 
+  /** Turns the words of a command into its reply. */
+  interface Commands {
+    Object obey(String[] words) throws Exception;
+  }
+
   public static void main(String[] args) throws Exception {
+    serve(BareDriver::obey);
+  }
+
+  static void serve(Commands commands) throws Exception {
     BufferedReader in = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
     for (String line = in.readLine(); line != null; line = in.readLine()) {
       Object reply;
       try {
-        reply = obey(line.split("\t"));
+        reply = commands.obey(line.split("\t"));
       } catch (Exception e) {
         reply = "failed: " + e + " because " + e.getCause();
       }
@@ -98,13 +107,17 @@ public final class BareDriver {
     for (String setting : settings) {
       conf.set(setting.split("=", 2)[0], setting.split("=", 2)[1]);
     }
-    SecurityManager security = new SecurityManager(conf,
-        SecurityManager.$lessinit$greater$default$2(), SecurityManager.$lessinit$greater$default$3());
-    env = RpcEnv.create("sparkDriver", "127.0.0.1", 0, conf, security, false);
+    env = listen(conf);
     for (String name : new String[] {"YarnScheduler", "CoarseGrainedScheduler"}) {
       env.setupEndpoint(name, new Endpoint(env, name));
     }
     return env.address().port();
+  }
+
+  static RpcEnv listen(SparkConf settings) {
+    SecurityManager security = new SecurityManager(settings,
+        SecurityManager.$lessinit$greater$default$2(), SecurityManager.$lessinit$greater$default$3());
+    return RpcEnv.create("sparkDriver", "127.0.0.1", 0, settings, security, false);
   }
 
   private static String ask(Object message) {
@@ -163,11 +176,11 @@ public final class BareDriver {
     return IntStream.rangeClosed(1, count).mapToObj(item).collect(Collectors.toList());
   }
 
-  private static Object map(Object... pairs) throws Exception {
+  static Object map(Object... pairs) throws Exception {
     return build("immutable.Map", Arrays.asList(pairs));
   }
 
-  private static Object build(String kind, List<Object> items) throws Exception {
+  static Object build(String kind, List<?> items) throws Exception {
     Object companion = module("scala.collection." + kind);
     Object builder = kind.equals("immutable.TreeMap")
         ? call(companion, "newBuilder", module("scala.math.Ordering$String"))
@@ -182,7 +195,7 @@ public final class BareDriver {
     return Class.forName(name + "$").getField("MODULE$").get(null);
   }
 
-  private static Object make(String message, Object... fields) throws Exception {
+  static Object make(String message, Object... fields) throws Exception {
     return Class.forName(MESSAGES + message).getConstructors()[0].newInstance(fields);
   }
 
@@ -193,6 +206,21 @@ public final class BareDriver {
       }
     }
     throw new NoSuchMethodException(target.getClass() + "." + name);
+  }
+
+  static PartialFunction<Object, BoxedUnit> handler(Consumer<Object> action) {
+    return new AbstractPartialFunction<Object, BoxedUnit>() {
+      @Override
+      public boolean isDefinedAt(Object message) {
+        return true;
+      }
+
+      @Override
+      public <A, B> B applyOrElse(A message, Function1<A, B> otherwise) {
+        action.accept(message);
+        return null;
+      }
+    };
   }
 
   /** Takes each message only where the real scheduler does. */
@@ -239,21 +267,6 @@ public final class BareDriver {
         throw new IllegalStateException("there is no executor 0");
       }
       return Integer.parseInt(id) % 2 == 1;
-    }
-
-    private static PartialFunction<Object, BoxedUnit> handler(Consumer<Object> action) {
-      return new AbstractPartialFunction<Object, BoxedUnit>() {
-        @Override
-        public boolean isDefinedAt(Object message) {
-          return true;
-        }
-
-        @Override
-        public <A, B> B applyOrElse(A message, Function1<A, B> otherwise) {
-          action.accept(message);
-          return null;
-        }
-      };
     }
   }
 }

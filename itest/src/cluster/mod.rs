@@ -132,9 +132,7 @@ impl Cluster {
 
     fn write_files(&self) -> Result<()> {
         fs::create_dir(self.dir.join("tmp"))?;
-        let own_name = nix::unistd::gethostname()?;
-        let hosts = format!("127.0.0.1 localhost\n127.0.0.1 {}\n", own_name.display());
-        fs::write(self.dir.join("hosts"), hosts)?;
+        crate::write_hosts(&self.dir.join("hosts"))?;
         let rack = |node| format!("{} {}\n", self.node_host(node), self.node_rack(node));
         let storage = format!("{} {}\n", self.storage_host(), self.node_rack(0));
         fs::write(self.dir.join("racks"), self.nodes().map(rack).collect::<String>() + &storage)?;

@@ -1,6 +1,8 @@
 //! What the fake daemons know, and what a test can do to them.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::net::SocketAddr;
+use std::time::Instant;
 
 use yarnmaster::allocator::{ApplicationId, ContainerId, Mebibytes, NodeId, Resources};
 use yarnmaster::hadoop::Token;
@@ -15,9 +17,11 @@ pub struct Cluster {
     /// The container in which the master runs.
     pub master: ContainerId,
     pub nodes: Vec<Node>,
-    /// Every container ever granted.
+    /// Every container ever granted, but see `forget_the_past`.
     pub containers: BTreeMap<ContainerId, Container>,
     pub max_container: Resources,
+    /// While set, nothing is granted, and heartbeats report no headroom.
+    pub queue_is_full: bool,
     pub sasl_mechanism: String,
     /// The index of the ResourceManager that serves calls, if any does.
     pub active: Option<usize>,
@@ -33,6 +37,8 @@ pub struct Cluster {
     /// Open requests, by priority and place.
     pub asks: BTreeMap<(i32, String), i32>,
     pub excluded_hosts: BTreeSet<String>,
+    /// How many containers the nodes have started.
+    pub launches: usize,
     pub outcome: Option<Outcome>,
     /// What the next heartbeat will be told. A test can add to it.
     pub news: AllocateResponseProto,
@@ -42,6 +48,7 @@ pub struct Cluster {
     pub(super) rm_key: u32,
     pub(super) next_rm_key: Option<u32>,
     pub(super) next_node: usize,
+    pub(super) last_container: i64,
     /// Goes up to close every connection.
     pub(super) cuts: u32,
     pub(super) script: Script,
@@ -68,6 +75,7 @@ pub struct Container {
     pub grant: ContainerProto,
     /// What it was started with, if it was.
     pub launch: Option<ContainerLaunchContextProto>,
+    pub launched_at: Option<Instant>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -100,6 +108,7 @@ impl Default for Cluster {
                 vcores: 4,
                 custom: BTreeMap::new(),
             },
+            queue_is_full: false,
             sasl_mechanism: "DIGEST-MD5".into(),
             active: Some(0),
             knows_attempt: true,
@@ -108,12 +117,14 @@ impl Default for Cluster {
             heartbeats: Vec::new(),
             asks: BTreeMap::new(),
             excluded_hosts: BTreeSet::new(),
+            launches: 0,
             outcome: None,
             news: AllocateResponseProto::default(),
             last_response: None,
             rm_key: 0,
             next_rm_key: None,
             next_node: 0,
+            last_container: 1,
             cuts: 0,
             script: Script::default(),
         }
@@ -223,7 +234,8 @@ impl Cluster {
 }
 
 impl Node {
-    pub(super) fn new(id: NodeId) -> Self {
+    pub(super) fn new(address: SocketAddr) -> Self {
+        let id = NodeId { host: address.ip().to_string().into(), port: address.port() };
         Self { id, room: 100, up: true, refusal: None, key: 0, key_sent: None }
     }
 

@@ -1,5 +1,6 @@
 //! The server's side of Hadoop IPC.
 
+use std::future::ready;
 use std::pin::pin;
 use std::sync::Arc;
 
@@ -12,7 +13,7 @@ use hadoop_native::proto::common::{
     RequestHeaderProto, RpcRequestHeaderProto, RpcResponseHeaderProto, RpcSaslProto,
 };
 use prost::Message;
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
 
@@ -20,6 +21,8 @@ use super::{Call, Cluster, Daemon, Exception, Fault, Shared, digest};
 
 /// Version 9, the default service class, SASL.
 const PREAMBLE: [u8; 7] = *b"hrpc\x09\x00\xdf";
+/// The call id with which Hadoop's client keeps a connection open while it waits.
+const PING: i32 = -4;
 
 type Reply = Result<Vec<u8>, Exception>;
 
@@ -30,26 +33,29 @@ pub(super) async fn serve(listener: TcpListener, daemon: Daemon, shared: Arc<Sha
         let shared = shared.clone();
         connections.spawn(async move {
             let cuts = shared.cluster.lock().cuts;
+            let is_cut = |cluster: &Cluster| cluster.cuts != cuts || !cluster.is_up(daemon);
             // However a conversation ends, the client sees the connection close.
             tokio::select! {
                 biased;
-                () = shared.until(|cluster| cluster.cuts != cuts || !cluster.is_up(daemon)) => {}
+                () = shared.until(&shared.changed_by_test, is_cut) => {}
                 _ = converse(socket, daemon, &shared) => {}
             }
         });
     }
 }
 
-async fn converse(mut socket: TcpStream, daemon: Daemon, shared: &Shared) -> Result<()> {
+async fn converse(socket: TcpStream, daemon: Daemon, shared: &Shared) -> Result<()> {
     socket.set_nodelay(true)?;
+    let mut socket = BufReader::new(socket);
     authenticate(&mut socket, daemon, shared).await?;
     let _connection_context = receive(&mut socket).await?;
-    let (reader, mut writer) = socket.into_split();
+    let (reader, mut writer) = tokio::io::split(socket);
     let requests = stream::try_unfold(reader, |mut reader| async {
         receive(&mut reader).await.map(|request| Some((request, reader)))
     });
     // As in Hadoop, a call that is held does not keep the next one waiting.
     let replies = requests
+        .try_filter(|(call_id, _)| ready(*call_id != PING))
         .map_ok(|(call_id, body)| async move { Ok((call_id, play(daemon, body, shared).await?)) });
     let mut replies = pin!(replies.try_buffer_unordered(usize::MAX));
     while let Some((call_id, reply)) = replies.try_next().await? {
@@ -79,7 +85,11 @@ async fn play(daemon: Daemon, mut body: Bytes, shared: &Shared) -> Result<Reply>
     }
 }
 
-async fn authenticate(socket: &mut TcpStream, daemon: Daemon, shared: &Shared) -> Result<()> {
+async fn authenticate(
+    socket: &mut BufReader<TcpStream>,
+    daemon: Daemon,
+    shared: &Shared,
+) -> Result<()> {
     let mut preamble = [0; PREAMBLE.len()];
     socket.read_exact(&mut preamble).await?;
     ensure!(preamble == PREAMBLE, "not Hadoop IPC with SASL");

@@ -1,5 +1,7 @@
 //! The fake NodeManagers' one call.
 
+use std::time::Instant;
+
 use yarnmaster::allocator::ContainerId;
 use yarnmaster::yarn::protos::*;
 
@@ -56,6 +58,8 @@ impl Cluster {
             return Err(Exception::yarn("YarnException", message));
         }
         container.launch = Some(context);
+        container.launched_at = Some(Instant::now());
+        self.launches += 1;
         // A node starts a container that was released meanwhile, and stops it at its next heartbeat.
         if container.phase == Phase::Granted {
             container.phase = Phase::Running;

@@ -49,7 +49,11 @@ impl Cluster {
         }
 
         // As in YARN, requests are served between heartbeats: a count in this one can be stale.
-        self.schedule();
+        if self.queue_is_full {
+            self.news.limit = Some(ResourceProto::default());
+        } else {
+            self.schedule();
+        }
         self.apply(&request);
         self.heartbeats.push(request);
 
@@ -86,7 +90,8 @@ impl Cluster {
 
     /// Grants a container on this node with the next heartbeat, asked for or not.
     pub fn grant(&mut self, node_index: usize, priority: i32) -> ContainerId {
-        let id = ContainerId { number: self.containers.len() as i64 + 2, ..self.master };
+        self.last_container += 1;
+        let id = ContainerId { number: self.last_container, ..self.master };
         let node = &mut self.nodes[node_index];
         node.room = node.room.saturating_sub(1);
         if node.key_sent.replace(node.key) != Some(node.key) {
@@ -98,6 +103,7 @@ impl Cluster {
             node_http_address: None,
             id: Some(id.into()),
             node_id: Some(node.id_message()),
+            resource: Some((&self.max_container).into()),
             priority: Some(PriorityProto { priority: Some(priority) }),
             container_token: Some(token("ContainerToken", id)),
         };
@@ -107,7 +113,8 @@ impl Cluster {
             }
         }
         self.news.allocated_containers.push(grant.clone());
-        let container = Container { node: node_index, phase: Phase::Granted, grant, launch: None };
+        let (node, phase) = (node_index, Phase::Granted);
+        let container = Container { node, phase, grant, launch: None, launched_at: None };
         self.containers.insert(id, container);
         id
     }
@@ -117,7 +124,7 @@ impl Cluster {
         self.asks.get(&(priority, ANYWHERE.to_owned())).copied().unwrap_or(0)
     }
 
-    /// Hands out containers round the nodes. It pays no heed to sizes or to preferred places.
+    /// Hands out the largest containers round the nodes, whatever size or place was asked for.
     fn schedule(&mut self) {
         let rows = self.asks.keys().filter(|(_, place)| place == ANYWHERE);
         for priority in rows.map(|(priority, _)| *priority).collect::<Vec<_>>() {

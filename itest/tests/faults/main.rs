@@ -10,3 +10,4 @@ mod attempt;
 mod ending;
 mod heartbeats;
 mod launches;
+mod scale;
