@@ -1,5 +1,6 @@
 //! Starts executors on the NodeManagers, a limited number at a time.
 
+use std::collections::hash_map::Entry;
 use std::collections::{HashMap, VecDeque};
 use std::future::pending;
 use std::num::NonZeroUsize;
@@ -21,8 +22,15 @@ pub(super) struct Launcher {
     slots: usize,
     waiting: VecDeque<Launch>,
     under_way: FuturesUnordered<BoxFuture<'static, (NodeId, Event)>>,
-    /// Has no entry of zero.
-    under_way_per_node: HashMap<NodeId, usize>,
+    /// The nodes that have a launch under way.
+    busy_nodes: HashMap<NodeId, BusyNode>,
+}
+
+#[derive(Default)]
+struct BusyNode {
+    under_way: usize,
+    /// Those whose turn came while the node had its whole share. Set aside, they are not searched.
+    overdue: VecDeque<Launch>,
 }
 
 impl Launcher {
@@ -37,7 +45,7 @@ impl Launcher {
             slots: slots.get(),
             waiting: VecDeque::new(),
             under_way: FuturesUnordered::new(),
-            under_way_per_node: HashMap::new(),
+            busy_nodes: HashMap::new(),
         }
     }
 
@@ -48,45 +56,55 @@ impl Launcher {
     /// Drops the waiting launches of these containers, and returns the result of each.
     pub(super) fn cancel(&mut self, is_unwanted: impl Fn(&ContainerId) -> bool) -> Vec<Event> {
         let mut cancelled = Vec::new();
-        self.waiting.retain(|Launch { grant, .. }| {
-            let unwanted = is_unwanted(&grant.container);
-            cancelled.extend(unwanted.then(|| Event::Launched {
-                container: grant.container,
-                result: Err(LaunchError::Cancelled),
-            }));
-            !unwanted
-        });
+        let overdue = self.busy_nodes.values_mut().map(|node| &mut node.overdue);
+        for queue in overdue.chain([&mut self.waiting]) {
+            queue.retain(|Launch { grant, .. }| {
+                let unwanted = is_unwanted(&grant.container);
+                cancelled.extend(unwanted.then(|| Event::Launched {
+                    container: grant.container,
+                    result: Err(LaunchError::Cancelled),
+                }));
+                !unwanted
+            });
+        }
         cancelled
     }
 
     /// The result of the next launch to end. Safe to cancel.
     pub(super) async fn next(&mut self) -> Event {
-        while let Some(launch) = self.take_startable() {
-            self.start(launch);
-        }
+        self.fill_slots();
         let Some((node, event)) = self.under_way.next().await else { return pending().await };
-        match self.under_way_per_node.get_mut(&node) {
-            Some(count @ 2..) => *count -= 1,
-            _ => drop(self.under_way_per_node.remove(&node)),
-        }
+        self.pass_slot_on(node);
         event
     }
 
-    fn take_startable(&mut self) -> Option<Launch> {
-        if self.under_way.len() >= self.slots {
-            return None;
-        }
+    fn fill_slots(&mut self) {
         let per_node = self.slots.div_ceil(SLOTS_PER_NODE_DIVISOR);
-        let has_room = |launch: &Launch| {
-            self.under_way_per_node.get(&launch.grant.node).is_none_or(|&count| count < per_node)
-        };
-        let position = self.waiting.iter().position(has_room)?;
-        self.waiting.remove(position)
+        while self.under_way.len() < self.slots
+            && let Some(launch) = self.waiting.pop_front()
+        {
+            let node = self.busy_nodes.entry(launch.grant.node.clone()).or_default();
+            if node.under_way < per_node {
+                node.under_way += 1;
+                self.start(launch);
+            } else {
+                node.overdue.push_back(launch);
+            }
+        }
+    }
+
+    /// A launch on this node has ended.
+    fn pass_slot_on(&mut self, node: NodeId) {
+        let Entry::Occupied(mut node) = self.busy_nodes.entry(node) else { return };
+        match node.get_mut().overdue.pop_front() {
+            Some(launch) => self.start(launch),
+            None if node.get().under_way > 1 => node.get_mut().under_way -= 1,
+            None => drop(node.remove()),
+        }
     }
 
     fn start(&mut self, launch: Launch) {
         let grant = launch.grant.clone();
-        *self.under_way_per_node.entry(grant.node.clone()).or_default() += 1;
         // Asking only now gives each executor the newest tokens.
         let (reply, context) = oneshot::channel();
         let _ = self.driver.send(Notice::Launching(launch, reply));

@@ -40,6 +40,23 @@ async fn a_hung_node_with_more_launches_than_there_are_slots_holds_up_no_other()
 }
 
 #[tokio::test]
+async fn no_more_launches_are_under_way_than_there_are_slots_nor_than_a_nodes_share() {
+    for (nodes, under_way) in [(20, 7), (2, 4)] {
+        let attempt = Setup { launch_slots: 7, ..Setup::default() }.start(nodes).await;
+        let gate = Gate::default();
+        for start in (0..nodes as usize).map(Call::Start) {
+            attempt.yarn.script(start, repeat_n(Fault::HoldReply(gate.clone()), 40));
+        }
+        attempt.want(40);
+        attempt.yarn.until("the slots are taken", |it| it.launches >= under_way).await;
+        attempt.several_heartbeats().await;
+        assert_eq!(attempt.yarn.with(|cluster| cluster.launches), under_way);
+        gate.open();
+        attempt.settles_at(40).await;
+    }
+}
+
+#[tokio::test]
 async fn containers_on_a_hung_or_dead_node_are_released_and_replaced_elsewhere() {
     let setup = Setup::default().hadoop("yarn.client.nodemanager-connect.max-wait-ms", 1500);
     let attempt = setup.start(3).await;
