@@ -40,6 +40,18 @@ impl NodeManagers {
         self.0.tokens.lock().extend(tokens.into_iter().filter_map(entry));
     }
 
+    /// Drops the tokens of nodes that have left. One that returns must register again, at which
+    /// the ResourceManager forgets that it has sent the token.
+    pub(super) fn forget_departed(&self, reports: &[NodeReportProto]) {
+        use NodeStateProto::{NsDecommissioned, NsLost, NsRebooted, NsShutdown};
+        let departed = reports.iter().filter(|report| {
+            matches!(report.node_state(), NsDecommissioned | NsLost | NsRebooted | NsShutdown)
+        });
+        for node in departed.filter_map(|report| report.node_id.clone()) {
+            self.0.tokens.lock().remove(&node.into());
+        }
+    }
+
     /// Has the grant's node start it, trying until the node answers or its time is up.
     pub async fn start(&self, grant: &Grant, context: LaunchContext) -> Result<(), LaunchError> {
         let request = StartContainersRequestProto {

@@ -218,6 +218,8 @@ impl ResourceManager {
         if let Some(token) = response.am_rm_token.take() {
             self.link.replace_token(token.into());
         }
+        // In this order, as one reply may tell of a node's loss and bring its token since its return.
+        self.node_managers.forget_departed(&response.updated_nodes);
         self.node_managers.add_tokens(std::mem::take(&mut response.nm_tokens));
         Ok(heartbeat::reply(response))
     }

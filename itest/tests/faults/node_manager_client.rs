@@ -2,6 +2,7 @@
 
 use itest::fake::{Call, Exception, Fault, Gate, Phase};
 use yarnmaster::allocator::LaunchError;
+use yarnmaster::yarn::protos::{NodeReportProto, NodeStateProto};
 use yarnmaster::yarn::{LaunchContext, ResourceManager};
 
 use crate::client::*;
@@ -66,4 +67,27 @@ async fn a_launch_under_way_picks_up_a_new_token() {
     };
     let (started, ()) = tokio::join!(nodes.start(&grant, LaunchContext::default()), roll);
     started.unwrap();
+}
+
+#[tokio::test]
+async fn a_nodes_token_is_kept_only_until_the_node_leaves() {
+    let (yarn, mut rm) = registered(&[]).await;
+    let report = |state: NodeStateProto| {
+        yarn.with(|cluster| {
+            let (node_id, node_state) = (Some(cluster.nodes[0].id_message()), Some(state.into()));
+            cluster.news.updated_nodes.push(NodeReportProto { node_id, node_state });
+        });
+    };
+    launch(&mut rm).await.unwrap();
+    report(NodeStateProto::NsUnhealthy);
+    launch(&mut rm).await.unwrap();
+
+    report(NodeStateProto::NsLost);
+    let error = launch(&mut rm).await.unwrap_err();
+    assert!(matches!(&error, LaunchError::Refused(it) if it.contains("no token")), "{error:?}");
+
+    // One reply tells of a loss and brings the token of the node's next life.
+    report(NodeStateProto::NsLost);
+    yarn.with(|cluster| cluster.roll_node_keys());
+    launch(&mut rm).await.unwrap();
 }
