@@ -42,6 +42,21 @@ fn heartbeats_come_twice_within_the_expiry_and_answers_within_the_shorter_time_o
 }
 
 #[test]
+fn the_intervals_and_the_launch_limit_that_the_user_set_are_taken() {
+    let read = |settings| {
+        let conf = SparkConf::of(settings);
+        let reader = conf.reader();
+        let pace = allocator_settings(&reader, &reader, Duration::from_secs(600));
+        let initial = pace.initial_interval.map(|time| time.as_millis());
+        (pace.idle_interval.as_millis(), initial, launch_slots(&reader).get())
+    };
+    assert_eq!(read(""), (3000, None, 25));
+    let chosen = "yarn.scheduler.heartbeat.interval-ms=10s yarn.containerLauncherMaxThreads=4 \
+                  yarn.scheduler.initial-allocation.interval=500";
+    assert_eq!(read(chosen), (10_000, Some(500), 4));
+}
+
+#[test]
 fn the_attempt_limit_is_the_one_that_the_resource_manager_applies() {
     let limit = |settings, site: &[(&str, &str)]| {
         let hadoop = Configuration::from_pairs(site.iter().copied());

@@ -14,7 +14,11 @@ const TEN_MINUTES: Duration = secs(600);
 /// The calls of Spark's own master while it waits this long after a change of target: one at
 /// once, the next after 200 ms, and then at doubling intervals of up to 3 s.
 fn stock_calls(time: Duration) -> u32 {
-    let waits = std::iter::successors(Some(millis(200)), |wait| Some(secs(3).min(*wait * 2)));
+    stock_calls_idling_at(secs(3), time)
+}
+
+fn stock_calls_idling_at(idle: Duration, time: Duration) -> u32 {
+    let waits = std::iter::successors(Some(millis(200)), |wait| Some(idle.min(*wait * 2)));
     let times = waits.scan(Duration::ZERO, |at, wait| Some(std::mem::replace(at, *at + wait)));
     times.take_while(|at| *at < time).count() as u32
 }
@@ -66,6 +70,36 @@ fn a_target_that_keeps_changing_on_a_full_queue_does_not_keep_the_calls_fast() {
             }
             assert_kind(&world, stock);
         }
+    }
+}
+
+/// Spark's own master lets its first interval pass after each call, whatever the driver says.
+#[test]
+fn a_target_that_changes_all_the_time_is_sent_hardly_more_often_than_by_stock() {
+    for (period, chosen) in [(20, None), (100, None), (250, None), (100, Some(secs(1)))] {
+        let settings = Settings { initial_interval: chosen, ..Settings::default() };
+        let mut world = cluster(0, settings, &[0; 3]);
+        for step in 0..60_000 / period {
+            world.set_target(1 + step % 100);
+            world.run_for(millis(period.into())).unwrap();
+        }
+        match chosen {
+            None => assert_kind(&world, 300),
+            Some(_) => assert!((59..=61).contains(&world.calls), "{} calls", world.calls),
+        }
+    }
+}
+
+#[test]
+fn a_chosen_idle_interval_is_kept_to_and_a_long_one_makes_fast_calls_rarer_too() {
+    for seconds in [1, 10, 60] {
+        let settings = Settings { idle_interval: secs(seconds), ..Settings::default() };
+        let mut world = cluster(0, settings, &[0; 3]);
+        world.set_target(2);
+        world.run_for(TEN_MINUTES).unwrap();
+        let stock = stock_calls_idling_at(secs(seconds), TEN_MINUTES);
+        assert_kind(&world, stock);
+        assert!(world.calls >= stock - 1, "{} calls, stock {stock}", world.calls);
     }
 }
 
