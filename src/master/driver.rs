@@ -5,6 +5,7 @@
 
 use tokio::sync::{mpsc, oneshot};
 
+use super::inbox::Inbox;
 use crate::allocator::{Event, ExecutorId, Host, Launch, Loss};
 use crate::yarn::LaunchContext;
 
@@ -30,12 +31,13 @@ pub struct DriverEnd {
 }
 
 pub struct MasterEnd {
-    pub(super) events: mpsc::UnboundedReceiver<Event>,
+    pub(super) events: Inbox,
     pub(super) notices: mpsc::UnboundedSender<Notice>,
 }
 
 pub fn driver_channel() -> (MasterEnd, DriverEnd) {
     let (event_sender, events) = mpsc::unbounded_channel();
+    let events = Inbox::new(events);
     let (notice_sender, notices) = mpsc::unbounded_channel();
     (MasterEnd { events, notices: notice_sender }, DriverEnd { events: event_sender, notices })
 }

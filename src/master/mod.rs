@@ -6,6 +6,7 @@ mod container;
 mod driver;
 mod ending;
 mod event_loop;
+mod inbox;
 pub mod journal;
 mod launcher;
 mod outcome;
