@@ -25,6 +25,8 @@ pub struct Settings {
     pub max_failures_per_host: u32,
     pub exclusion_time: Duration,
     pub node_label: Option<String>,
+    /// Resources that are left out of requests where the cluster does not know them.
+    pub optional_resources: BTreeSet<String>,
     /// Where executors go when the driver prefers no host. `None` leaves it to the scheduler.
     pub placement: Option<Placement>,
     /// How long the placement is insisted on while it brings no container.
@@ -54,6 +56,7 @@ impl Default for Settings {
             max_failures_per_host: 2,
             exclusion_time: Duration::from_secs(3600),
             node_label: None,
+            optional_resources: BTreeSet::new(),
             placement: None,
             placement_wait: Duration::from_secs(3),
             launch_timeout: Duration::from_secs(600),

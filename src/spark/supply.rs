@@ -97,7 +97,10 @@ impl<'a> Supply<'a> {
             survey: attempt.survey(conf),
             host: container.yarn.node_host.clone(),
             tracking_url: driver.ui.map(Into::into).or(history_url).unwrap_or_default(),
-            settings: settings::allocator_settings(&submitted, &live, expiry),
+            settings: allocator::Settings {
+                optional_resources: profiles.implied_resources(),
+                ..settings::allocator_settings(&submitted, &live, expiry)
+            },
             racks: RackResolver::new(hadoop).map_err(bad_input)?,
             launch_slots: settings::launch_slots(&live),
             driver: master_end,

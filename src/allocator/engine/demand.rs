@@ -2,12 +2,12 @@
 
 use std::time::Instant;
 
-use tracing::info;
+use tracing::{info, warn};
 
 use super::placing::Placing;
 use super::{Allocator, Phase};
 use crate::allocator::requests::Requests;
-use crate::allocator::{Demand, GiveUpCause, Host, Profile, Rack, Target};
+use crate::allocator::{Demand, GiveUpCause, Host, Profile, Rack, Resources, Settings, Target};
 
 impl Allocator {
     pub(super) fn on_demand(&mut self, demand: Demand) {
@@ -21,7 +21,9 @@ impl Allocator {
         self.phase = Phase::Active;
         for Target { profile, executors, locality } in demand.targets {
             let id = profile.id;
-            let requests = self.profiles.entry(id).or_insert_with(|| Requests::new(profile));
+            let requests = self.profiles.entry(id).or_insert_with(|| {
+                Requests::new(without_unknown_options(profile, &self.settings, &self.max_container))
+            });
             requests.set_locality(locality, &mut self.racks);
             if std::mem::replace(&mut requests.target, executors) == executors {
                 continue;
@@ -114,4 +116,22 @@ impl Allocator {
             }
         }
     }
+}
+
+fn without_unknown_options(
+    mut profile: Profile,
+    settings: &Settings,
+    known: &Resources,
+) -> Profile {
+    for name in settings.optional_resources.iter().filter(|name| !known.custom.contains_key(*name))
+    {
+        if profile.resources.custom.remove(name).is_some() {
+            warn!(
+                "The cluster has no resource named {name}, so YARN will neither look for it nor \
+                 keep others off it. Executors of resource profile {} must find it themselves.",
+                profile.id
+            );
+        }
+    }
+    profile
 }

@@ -1,6 +1,6 @@
 //! From Spark's resource profiles to the sizes of containers and executors.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::conf::{ByteUnit, Reader};
 use super::rpc::ResourceProfile;
@@ -84,6 +84,13 @@ impl Profiles {
             counts_off_heap,
             counts_python: conf.is_on("spark.yarn.isPython"),
         }
+    }
+
+    /// YARN's names for the devices that the user asked of Spark alone. Spark can find those with a
+    /// script on a cluster that does not schedule them.
+    pub fn implied_resources(&self) -> BTreeSet<String> {
+        let names = self.yarn_device_names.values();
+        names.filter(|name| !self.yarn_resources.contains_key(*name)).cloned().collect()
     }
 
     pub fn default_kind(&self) -> ExecutorKind {

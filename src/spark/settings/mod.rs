@@ -87,8 +87,6 @@ pub fn allocator_settings(
             .unwrap_or(default.max_failures_per_host),
         exclusion_time: exclusion_time.unwrap_or(default.exclusion_time),
         node_label: node_label(live),
-        placement: None,
-        placement_wait: default.placement_wait,
         launch_timeout: live
             .duration("spark.yarnmaster.executor.launchTimeout", TimeUnit::Seconds)
             .unwrap_or(default.launch_timeout),
@@ -96,6 +94,7 @@ pub fn allocator_settings(
         report_draining_hosts: decommissions,
         report_preemptions: decommissions && live.is_on("spark.storage.decommission.enabled"),
         exit_code_meanings: EXIT_CODES.map(|(code, meaning)| (code, meaning.to_owned())).into(),
+        ..default
     }
 }
 
