@@ -51,6 +51,7 @@ impl<'a> App<'a> {
         let Submission { cluster, spark, am, mode, dir, .. } = submission;
         let turn = Turn::take();
         let (stdin, input) = io::pipe()?;
+        let submitted = SystemTime::now();
         let submitter =
             Process::spawn(command, stdin.into(), &dir.join("stdout"), &dir.join("stderr"))?;
         Ok(Self {
@@ -59,7 +60,7 @@ impl<'a> App<'a> {
             am,
             mode,
             dir,
-            submitted: SystemTime::now(),
+            submitted,
             submitter,
             input: Some(OwnedFd::from(input).into()),
             commands_sent: 0,
