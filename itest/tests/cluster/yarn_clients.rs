@@ -67,6 +67,7 @@ impl Drop for Application<'_> {
 fn asking_for(memory: u64, node_label: Option<&str>) -> Heartbeat {
     let custom = [("widgets".to_owned(), Quantity { value: 1, unit: String::new() })].into();
     let ask = Ask {
+        is_confined: false,
         profile: ProfileId(3),
         place: Place::Anywhere,
         resources: Resources { memory: Mebibytes(memory), vcores: 1, custom },
