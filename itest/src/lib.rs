@@ -3,6 +3,7 @@
 //! What a test calls panics with a message that names the cause, so tests need no `Result`.
 
 mod app;
+mod browser;
 pub mod cache;
 mod cluster;
 pub mod comparison;
@@ -25,6 +26,7 @@ mod wait;
 use std::path::{Path, PathBuf};
 
 pub use app::{Am, App, Container, DeployMode, Launch, Outcome, ScriptExecutor, Submission};
+pub use browser::Browser;
 pub use cluster::{Attempt, Cluster, ClusterSpec, Daemon, Login, Port, Report, Tuning};
 pub use distribution::{Hadoop, Spark};
 pub use java::{Jars, JavaProgram};

@@ -68,6 +68,6 @@ fn find_jdk() -> Option<PathBuf> {
     home.join("bin/javac").is_file().then_some(home)
 }
 
-fn on_path(program: &str) -> Option<PathBuf> {
+pub(crate) fn on_path(program: &str) -> Option<PathBuf> {
     env::split_paths(&env::var_os("PATH")?).map(|dir| dir.join(program)).find(|path| path.is_file())
 }

@@ -68,7 +68,8 @@ public final class RecordTargets {
   private String lastLoad = "";
 
   public static void main(String[] args) throws Exception {
-    BufferedReader in = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
+    BufferedReader in =
+        new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
     for (String line = in.readLine(); line != null; line = in.readLine()) {
       String[] parts = line.split("; ");
       Map<Integer, List<String[]>> orders = new TreeMap<>();
@@ -82,7 +83,8 @@ public final class RecordTargets {
 
   private RecordTargets(String settings) {
     SparkConf conf = new SparkConf(false).setMaster("yarn");
-    conf.set("spark.dynamicAllocation.enabled", "true").set("spark.shuffle.service.enabled", "true");
+    conf.set("spark.dynamicAllocation.enabled", "true");
+    conf.set("spark.shuffle.service.enabled", "true");
     for (String setting : settings.split(" ")) {
       conf.set(setting.split("=")[0], setting.split("=")[1]);
     }
@@ -258,8 +260,8 @@ public final class RecordTargets {
   /** Pending, running and speculative tasks, then each idle executor and each with cached data. */
   private void noteLoad() {
     long copies = waiting.stream().filter(Task::isCopy).count();
-    StringBuilder load =
-        new StringBuilder("load " + (waiting.size() - copies) + " " + running.size() + " " + copies);
+    StringBuilder load = new StringBuilder("load ");
+    load.append((waiting.size() - copies) + " " + running.size() + " " + copies);
     idleExecutors().forEach(id -> load.append(" i" + id));
     caching.forEach(id -> load.append(" c" + id));
     if (!lastLoad.contentEquals(load)) {

@@ -18,7 +18,7 @@ use parking_lot::Mutex;
 
 pub use kerberos::Login;
 pub use ports::Port;
-use ports::Ports;
+pub(crate) use ports::Ports;
 pub use rest::{Attempt, Report};
 pub use spec::{ClusterSpec, Daemon, Tuning};
 

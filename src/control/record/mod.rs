@@ -11,7 +11,7 @@ mod view;
 
 pub use format::{RecordError, VERSION};
 pub use summary::{ProfileSummary, RecentExit, Summary};
-pub use text::printable;
+pub use text::{date, printable};
 pub use view::{Counts, Ending, Exclusion, Executor, ProfileView, Sample, View, Wait};
 
 pub use crate::allocator::{Excluded, Exit, ExitKind, Obstacle, WaitReason};

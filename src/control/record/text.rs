@@ -142,7 +142,7 @@ impl Page {
     }
 }
 
-pub(super) fn date(time: Millis) -> impl fmt::Display {
+pub fn date(time: Millis) -> impl fmt::Display {
     humantime::format_rfc3339_seconds(
         UNIX_EPOCH + Duration::from_secs((time / 1000).min(LAST_SECOND)),
     )
