@@ -75,7 +75,7 @@ impl Credentials {
     }
 
     /// A copy with the tokens of one kind, and nothing else.
-    pub(super) fn only_kind(&self, kind: &str) -> Self {
+    pub fn only_kind(&self, kind: &str) -> Self {
         let mut tokens = self.tokens.clone();
         tokens.retain(|_, token| token.kind == kind);
         Self { tokens, ..Self::default() }

@@ -6,4 +6,4 @@ mod staging;
 
 pub use configuration::{ConfigError, Configuration};
 pub use credentials::{Credentials, CredentialsError, Token};
-pub use staging::{FileStamp, Staging, StagingError, bounded};
+pub use staging::{FileStamp, Folder, HDFS_TOKEN_KIND, Place, Staging, StagingError, bounded};

@@ -5,14 +5,15 @@
 use std::collections::BTreeMap;
 use std::io;
 
-use hdfs_native::{Client, ClientBuilder, HdfsError, WriteOptions};
+use hdfs_native::{Client, ClientBuilder, HdfsError};
 
-use super::{FileStamp, token_file};
+use super::token_file;
 use crate::hadoop::{ConfigError, Configuration, Credentials};
 
 const DEFAULT_PORT: u16 = 8020;
 const AUTHENTICATION: &str = "hadoop.security.authentication";
 const PROTECTION: &str = "hadoop.rpc.protection";
+const PRINCIPAL: &str = "dfs.namenode.kerberos.principal";
 const TRUSTED_PRINCIPALS: &str = "dfs.namenode.kerberos.principal.pattern";
 const CALL_TIMEOUT: &str = "ipc.client.rpc-timeout.ms";
 /// Well below the limit of a whole call, so that a hung NameNode leaves time to try the others.
@@ -84,32 +85,13 @@ impl NameService {
         Ok(Self { url, settings, user })
     }
 
-    pub async fn stat(self, path: &str, credentials: &Credentials) -> io::Result<FileStamp> {
-        let file = self.client(credentials).await?.get_file_info(path).await.map_err(explain)?;
-        Ok(FileStamp { size: file.length as u64, modified_ms: file.modification_time as i64 })
-    }
-
-    pub async fn read(self, path: &str, credentials: &Credentials) -> io::Result<Vec<u8>> {
-        let file = self.client(credentials).await?.read(path).await.map_err(explain)?;
-        Ok(file.read_range(0, file.file_length()).await.map_err(explain)?.into())
-    }
-
-    pub async fn write(
-        self,
-        path: &str,
-        content: &[u8],
-        credentials: &Credentials,
-    ) -> io::Result<()> {
-        let options = WriteOptions::default().overwrite(true).create_parent(false);
-        let mut file =
-            self.client(credentials).await?.create(path, options).await.map_err(explain)?;
-        file.write_bytes(content.to_vec().into()).await.map_err(explain)?;
-        file.close().await.map_err(explain)
-    }
-
-    pub async fn delete(self, path: &str, credentials: &Credentials) -> io::Result<()> {
-        // The answer says only whether there was something to delete.
-        self.client(credentials).await?.delete(path, true).await.map(drop).map_err(explain)
+    /// Lets the user's Kerberos ticket be used, for the NameNodes that the settings name.
+    pub fn with_ticket(mut self, conf: &Configuration) -> Result<Self, ConfigError> {
+        self.settings.remove(TRUSTED_PRINCIPALS);
+        for key in conf.keys().filter(|key| key.starts_with(PRINCIPAL)) {
+            self.settings.extend(conf.get(key)?.map(|value| (key.to_owned(), value)));
+        }
+        Ok(self)
     }
 
     pub(super) async fn client(self, credentials: &Credentials) -> io::Result<Client> {

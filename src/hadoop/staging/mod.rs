@@ -1,20 +1,27 @@
-//! The few things that an ApplicationMaster does on the staging file system.
+//! The few things that a master and its submitter do on the staging file system.
 
+mod folder;
 mod hdfs;
 mod location;
 mod publish;
+mod store;
 #[cfg(test)]
 mod tests;
 mod token_file;
 
 use std::io;
-use std::os::unix::fs::MetadataExt;
 use std::time::Duration;
 
-use tokio::fs;
+use serde::{Deserialize, Serialize};
 
-use super::{ConfigError, Configuration, Credentials};
+use super::{ConfigError, Configuration, Credentials, Token};
+pub use folder::Folder;
 use location::{FileSystem, Location};
+use store::Store;
+
+pub const HDFS_TOKEN_KIND: &str = "HDFS_DELEGATION_TOKEN";
+
+const READABLE: u32 = 0o644;
 
 /// For one call, retries included. Long enough to sit out a NameNode failover.
 const TIME_LIMIT: Duration = Duration::from_secs(120);
@@ -39,10 +46,18 @@ impl StagingError {
 }
 
 /// What a NodeManager compares before it localizes a file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FileStamp {
     pub size: u64,
     pub modified_ms: i64,
+}
+
+/// Where a path leads once the default file system and ViewFs have had their say.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Place {
+    /// The authority of an `hdfs:` URI. A `file:` one has none.
+    pub name_service: Option<String>,
+    pub path: String,
 }
 
 /// A client of `hdfs:`, `viewfs:` and `file:`. Each call makes its own connection.
@@ -53,12 +68,38 @@ pub struct FileStamp {
 pub struct Staging {
     conf: Configuration,
     user: String,
+    uses_ticket: bool,
 }
 
 impl Staging {
     /// `user` is whom to act as without Kerberos. With it, the delegation token says who we are.
     pub fn new(conf: &Configuration, user: &str) -> Self {
-        Self { conf: conf.clone(), user: user.to_owned() }
+        Self { conf: conf.clone(), user: user.to_owned(), uses_ticket: false }
+    }
+
+    /// For a user's own command, which with Kerberos acts on their ticket. A master never does.
+    pub fn with_ticket(self) -> Self {
+        Self { uses_ticket: true, ..self }
+    }
+
+    /// The user's home folder on the default file system.
+    pub fn home(&self) -> Result<String, StagingError> {
+        let file_system = self.conf.get("fs.defaultFS")?.unwrap_or_default();
+        if file_system.is_empty() || file_system.starts_with("file:") {
+            return Ok(format!("file:{}", std::env::home_dir().unwrap_or_default().display()));
+        }
+        let homes = self.conf.get("dfs.user.home.dir.prefix")?.unwrap_or_else(|| "/user".into());
+        let file_system = file_system.strip_suffix('/').unwrap_or(&file_system);
+        Ok(format!("{file_system}{homes}/{}", self.user))
+    }
+
+    pub fn locate(&self, uri: &str) -> Result<Place, StagingError> {
+        let Location { file_system, path, .. } = Location::resolve(uri, &self.conf)?;
+        let name_service = match file_system {
+            FileSystem::Local => None,
+            FileSystem::Hdfs { authority } => Some(authority),
+        };
+        Ok(Place { name_service, path })
     }
 
     /// Whether this client can reach `uri`.
@@ -71,14 +112,8 @@ impl Staging {
         uri: &str,
         credentials: &Credentials,
     ) -> Result<FileStamp, StagingError> {
-        let Location { file_system, path, .. } = Location::resolve(uri, &self.conf)?;
-        match file_system {
-            FileSystem::Local => bounded("stat", uri, stat_local(&path)).await,
-            FileSystem::Hdfs { authority } => {
-                let name_service = hdfs::NameService::new(&authority, &self.conf, &self.user)?;
-                bounded("stat", uri, name_service.stat(&path, credentials)).await
-            }
-        }
+        let (store, place) = self.connect(uri, credentials).await?;
+        Ok(bounded("stat", uri, store.stat(&place.path)).await?.stamp)
     }
 
     /// The whole of a small file.
@@ -87,14 +122,8 @@ impl Staging {
         uri: &str,
         credentials: &Credentials,
     ) -> Result<Vec<u8>, StagingError> {
-        let Location { file_system, path, .. } = Location::resolve(uri, &self.conf)?;
-        match file_system {
-            FileSystem::Local => bounded("read", uri, fs::read(&path)).await,
-            FileSystem::Hdfs { authority } => {
-                let name_service = hdfs::NameService::new(&authority, &self.conf, &self.user)?;
-                bounded("read", uri, name_service.read(&path, credentials)).await
-            }
-        }
+        let (store, place) = self.connect(uri, credentials).await?;
+        bounded("read", uri, store.read(&place.path)).await
     }
 
     /// Creates or replaces a file in a directory that exists.
@@ -104,30 +133,47 @@ impl Staging {
         content: &[u8],
         credentials: &Credentials,
     ) -> Result<(), StagingError> {
-        let Location { file_system, path, .. } = Location::resolve(uri, &self.conf)?;
-        match file_system {
-            FileSystem::Local => bounded("write", uri, fs::write(&path, content)).await,
-            FileSystem::Hdfs { authority } => {
-                let name_service = hdfs::NameService::new(&authority, &self.conf, &self.user)?;
-                bounded("write", uri, name_service.write(&path, content, credentials)).await
-            }
-        }
+        let (store, place) = self.connect(uri, credentials).await?;
+        let write = async {
+            let mut file = store.create(&place.path, READABLE).await?;
+            file.write(content).await?;
+            file.close().await
+        };
+        bounded("write", uri, write).await
     }
 
     /// Deletes a file or a whole directory, if it exists. Refuses a root or a mount point.
     pub async fn delete(&self, uri: &str, credentials: &Credentials) -> Result<(), StagingError> {
-        let Location { file_system, path, is_root } = Location::resolve(uri, &self.conf)?;
-        if is_root {
+        if Location::resolve(uri, &self.conf)?.is_root {
             let problem = "a root or a mount point is never deleted";
             return Err(StagingError::BadPath { uri: uri.to_owned(), problem });
         }
-        match file_system {
-            FileSystem::Local => bounded("delete", uri, delete_local(&path)).await,
-            FileSystem::Hdfs { authority } => {
-                let name_service = hdfs::NameService::new(&authority, &self.conf, &self.user)?;
-                bounded("delete", uri, name_service.delete(&path, credentials)).await
-            }
+        let (store, place) = self.connect(uri, credentials).await?;
+        bounded("delete", uri, store.delete(&place.path)).await
+    }
+
+    /// What lets containers reach the file system of `uri` as this user. It takes a ticket.
+    pub async fn delegation_tokens(
+        &self,
+        uri: &str,
+        renewer: &str,
+    ) -> Result<Vec<Token>, StagingError> {
+        let (store, _) = self.connect(uri, &Credentials::default()).await?;
+        bounded("get a delegation token for", uri, store.delegation_tokens(renewer)).await
+    }
+
+    async fn connect(
+        &self,
+        uri: &str,
+        credentials: &Credentials,
+    ) -> Result<(Store, Place), StagingError> {
+        let place = self.locate(uri)?;
+        let Some(authority) = &place.name_service else { return Ok((Store::Local, place)) };
+        let mut service = hdfs::NameService::new(authority, &self.conf, &self.user)?;
+        if self.uses_ticket {
+            service = service.with_ticket(&self.conf)?;
         }
+        Ok((Store::Hdfs(bounded("reach", uri, service.client(credentials)).await?), place))
     }
 }
 
@@ -142,19 +188,4 @@ pub async fn bounded<T>(
         Err(io::Error::new(io::ErrorKind::TimedOut, message))
     });
     result.map_err(|cause| StagingError::Failed { action, uri: uri.to_owned(), cause })
-}
-
-async fn stat_local(path: &str) -> io::Result<FileStamp> {
-    let file = fs::metadata(path).await?;
-    let modified_ms = file.mtime() * 1000 + file.mtime_nsec() / 1_000_000;
-    Ok(FileStamp { size: file.len(), modified_ms })
-}
-
-async fn delete_local(path: &str) -> io::Result<()> {
-    match fs::symlink_metadata(path).await {
-        Ok(file) if file.is_dir() => fs::remove_dir_all(path).await,
-        Ok(_) => fs::remove_file(path).await,
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
-        Err(error) => Err(error),
-    }
 }

@@ -9,10 +9,10 @@ use std::path::Path;
 
 use tempfile::NamedTempFile;
 
+use super::HDFS_TOKEN_KIND as KIND;
 use crate::hadoop::Credentials;
 
 const VARIABLE: &str = "HADOOP_TOKEN_FILE_LOCATION";
-const KIND: &str = "HDFS_DELEGATION_TOKEN";
 
 /// A failure is only logged: the tokens that the file has may still be good.
 pub fn refresh(newest: &Credentials) {
