@@ -4,6 +4,7 @@
 
 pub mod allocator;
 pub mod cli;
+pub mod command;
 pub mod control;
 pub mod hadoop;
 pub mod java;

@@ -25,7 +25,7 @@ mod wait;
 
 use std::path::{Path, PathBuf};
 
-pub use app::{Am, App, Container, DeployMode, Launch, Outcome, ScriptExecutor, Submission};
+pub use app::{Am, App, Container, DeployMode, Launch, Outcome, Run, ScriptExecutor, Submission};
 pub use browser::Browser;
 pub use cluster::{Attempt, Cluster, ClusterSpec, Daemon, Login, Port, Report, Tuning};
 pub use distribution::{Hadoop, Spark};

@@ -4,7 +4,7 @@ use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Instant;
 
-use super::{ContainerId, ExecutorId, Grant, Host, NodeId, ProfileId};
+use super::{ContainerId, ExecutorId, Grant, Host, NodeId, ProfileId, Survivor};
 
 pub(super) struct Executor {
     pub container: ContainerId,
@@ -19,7 +19,7 @@ pub(super) struct Executor {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum State {
-    /// The NodeManager has not answered yet.
+    /// The NodeManager has not answered yet or, if it is inherited, the ResourceManager.
     Starting,
     Running,
     /// The driver has lost it and waits for this many answers.
@@ -34,6 +34,7 @@ struct Tally {
     live: u32,
     live_per_host: BTreeMap<Host, u32>,
     lost: u32,
+    finished: u32,
 }
 
 #[derive(Default)]
@@ -76,6 +77,15 @@ impl Executors {
         self.tallies.get(&profile).map_or(0, |tally| tally.lost)
     }
 
+    pub fn finished(&self, profile: ProfileId) -> u32 {
+        self.tallies.get(&profile).map_or(0, |tally| tally.finished)
+    }
+
+    pub fn add_finished(&mut self, profile: ProfileId, count: u32) {
+        let finished = &mut self.tallies.entry(profile).or_default().finished;
+        *finished = finished.saturating_add(count);
+    }
+
     pub fn lost_ids(&self) -> Vec<ExecutorId> {
         let lost = self.by_id.iter().filter(|(_, e)| matches!(e.state, State::Lost { .. }));
         lost.map(|(&id, _)| id).collect()
@@ -110,6 +120,20 @@ impl Executors {
         };
         self.insert(self.last_id, executor);
         self.last_id
+    }
+
+    pub fn adopt(&mut self, now: Instant, survivor: Survivor) {
+        let Survivor { executor: id, container, node, profile } = survivor;
+        let executor = Executor {
+            container,
+            node,
+            profile,
+            launched_at: now,
+            state: State::Starting,
+            deadline: None,
+            told_of_preemption: false,
+        };
+        self.insert(id, executor);
     }
 
     pub fn update(&mut self, id: ExecutorId, change: impl FnOnce(&mut Executor)) {

@@ -48,16 +48,18 @@ pub(super) fn kind(status: i32, blame: Blame) -> ExitKind {
 
 /// The blame, and the end of a sentence that begins "The container".
 pub(super) fn explain(status: i32, settings: &Settings) -> (Blame, String) {
+    // A command has no tasks whose failures would end it.
+    let memory = if settings.executors_are_commands { Blame::Executor } else { Blame::Tasks };
     let (blame, words) = match status {
         0 => (Blame::Nobody, "exited normally"),
         ABORTED => (Blame::Nobody, "was taken back by YARN or lost with its node"),
         -101 => (Blame::Nobody, "was stopped because its node's disks failed"),
         PREEMPTED => (Blame::Nobody, "was preempted to make room for another application"),
         OVER_VIRTUAL_MEMORY => {
-            (Blame::Tasks, "was killed by YARN for exceeding its virtual memory limit")
+            (memory, "was killed by YARN for exceeding its virtual memory limit")
         }
         OVER_PHYSICAL_MEMORY => {
-            (Blame::Tasks, "was killed by YARN for exceeding its physical memory limit")
+            (memory, "was killed by YARN for exceeding its physical memory limit")
         }
         -105 => (Blame::Nobody, "was stopped at the application master's request"),
         -106 => (Blame::Nobody, "was stopped by the ResourceManager"),

@@ -43,6 +43,7 @@ pub struct Demand {
 #[derive(Clone, Debug)]
 pub struct Target {
     pub profile: Profile,
+    /// Those that have finished count toward it, so that a target never brings one back.
     pub executors: u32,
     pub locality: Locality,
 }
@@ -67,6 +68,24 @@ pub struct Registration {
     pub leftover_containers: Vec<ContainerId>,
 }
 
+/// What earlier attempts have left to this one.
+#[derive(Clone, Debug, Default)]
+pub struct Inheritance {
+    /// Executor ids continue after this one.
+    pub last_executor: ExecutorId,
+    /// Those that were alive when last heard of.
+    pub executors: Vec<Survivor>,
+    pub finished: BTreeMap<ProfileId, u32>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Survivor {
+    pub executor: ExecutorId,
+    pub container: ContainerId,
+    pub node: NodeId,
+    pub profile: ProfileId,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct HeartbeatReply {
     pub granted: Vec<Grant>,
@@ -74,6 +93,8 @@ pub struct HeartbeatReply {
     pub updated_nodes: Vec<NodeUpdate>,
     /// Containers that the ResourceManager is about to take back.
     pub preemption_notices: Vec<ContainerId>,
+    /// Containers of earlier attempts, found since the registration.
+    pub leftover_containers: Vec<ContainerId>,
     pub cluster_nodes: u32,
     /// What the queue could still give this application.
     pub headroom: Option<Resources>,

@@ -34,6 +34,10 @@ pub struct Profile {
 }
 
 impl Quantity {
+    pub fn has_known_unit(&self) -> bool {
+        self.in_picos().is_some()
+    }
+
     /// The amount in units of the smallest prefix, if the unit is one of YARN's.
     fn in_picos(&self) -> Option<u128> {
         const DECIMAL: [&str; 10] = ["p", "n", "u", "m", "", "k", "M", "G", "T", "P"];
@@ -49,7 +53,7 @@ impl Quantity {
 
 impl Resources {
     /// In what this size exceeds `largest`, if it does.
-    pub(super) fn excess_over(&self, largest: &Self) -> Option<String> {
+    pub fn excess_over(&self, largest: &Self) -> Option<String> {
         if self.memory > largest.memory {
             return Some("too much memory".into());
         }
@@ -63,7 +67,7 @@ impl Resources {
     }
 
     /// The name of a resource that this size needs and `largest` does not list.
-    pub(super) fn unknown_to(&self, largest: &Self) -> Option<&String> {
+    pub fn unknown_to(&self, largest: &Self) -> Option<&String> {
         let wanted = self.custom.iter().filter(|(_, amount)| amount.value > 0);
         wanted.map(|(name, _)| name).find(|name| !largest.custom.contains_key(*name))
     }

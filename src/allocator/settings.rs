@@ -39,6 +39,10 @@ pub struct Settings {
     pub report_draining_hosts: bool,
     /// Whether the driver wants to hear of coming preemptions.
     pub report_preemptions: bool,
+    /// Whether executors are plain commands, which never report to the driver. One that exits 0 is
+    /// then finished, one that is killed for its memory has failed, and the driver is told of every
+    /// start and every end.
+    pub executors_are_commands: bool,
     /// What the executors mean by their exit codes, as in "it ran out of heap".
     pub exit_code_meanings: BTreeMap<i32, String>,
 }
@@ -63,6 +67,7 @@ impl Default for Settings {
             driver_patience: Duration::from_secs(120),
             report_draining_hosts: false,
             report_preemptions: false,
+            executors_are_commands: false,
             exit_code_meanings: BTreeMap::new(),
         }
     }

@@ -1,7 +1,6 @@
 //! `yarnmaster am`
 
 use std::error::Error;
-use std::ffi::OsString;
 use std::io;
 use std::process::ExitCode;
 
@@ -10,13 +9,13 @@ use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
 use crate::redaction::RedactedStderr;
-use crate::spark;
 
 /// For DNS and files. Fixed, so that the master is as small on a node with many cores.
 const BLOCKING_THREADS: usize = 8;
 const BLOCKING_THREAD_STACK: usize = 512 << 10;
 
-pub(super) fn run(command: &[OsString]) -> Result<ExitCode, Box<dyn Error>> {
+/// `attempt` gives the exit code.
+pub(super) fn run(attempt: impl Future<Output = i32>) -> Result<ExitCode, Box<dyn Error>> {
     use_one_malloc_arena();
     // What libraries say below a warning includes the bytes that they send, tokens too.
     let filter = Targets::new().with_target("yarnmaster", Level::INFO).with_default(Level::WARN);
@@ -32,7 +31,7 @@ pub(super) fn run(command: &[OsString]) -> Result<ExitCode, Box<dyn Error>> {
         .max_blocking_threads(BLOCKING_THREADS)
         .thread_stack_size(BLOCKING_THREAD_STACK)
         .build()?;
-    let code = runtime.block_on(spark::run(command));
+    let code = runtime.block_on(attempt);
     // A DNS look-up that hangs must not keep the container alive.
     runtime.shutdown_background();
     // A code such as 256 must not wrap around to success.

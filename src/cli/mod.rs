@@ -1,10 +1,10 @@
 //! The command line.
 
 mod am;
-#[allow(dead_code)]
 mod cluster;
 mod install;
 mod release;
+mod run;
 mod site;
 mod submit;
 
@@ -12,6 +12,8 @@ use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+
+use crate::{command, spark};
 
 #[derive(Parser)]
 #[command(version, about)]
@@ -29,6 +31,8 @@ enum Command {
         #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
         arguments: Vec<OsString>,
     },
+    /// Run a command in YARN containers, with no JVM
+    Run(Box<command::Flags>),
     /// Install yarnmaster for every Spark job of a site, and print the lines for spark-defaults.conf
     Install {
         /// An hdfs: or viewfs: URI, or the path of a folder that every node will have
@@ -42,13 +46,18 @@ enum Command {
         #[arg(last = true, required = true)]
         command: Vec<OsString>,
     },
+    /// Be the master of an application that `run` has submitted
+    #[command(hide = true)]
+    CommandAm,
 }
 
 pub fn run() -> ExitCode {
     let result = match Arguments::parse().command {
         Command::Submit { arguments } => submit::run(arguments),
+        Command::Run(flags) => run::run(&flags),
         Command::Install { destination } => install::run(&destination),
-        Command::Am { command } => am::run(&command),
+        Command::Am { command } => am::run(spark::run(&command)),
+        Command::CommandAm => am::run(command::run()),
     };
     result.unwrap_or_else(|cause| {
         eprintln!("yarnmaster: {cause}");

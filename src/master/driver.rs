@@ -12,8 +12,12 @@ use crate::yarn::LaunchContext;
 /// What the master has to say to the driver.
 #[derive(Debug)]
 pub enum Notice {
+    /// An executor has got its id and its container. Nothing else is said of it before.
+    Granted(Launch),
     /// An executor's turn to start has come. It waits for its launch context.
     Launching(Launch, oneshot::Sender<LaunchContext>),
+    /// An executor's command runs. Only if executors are commands.
+    Started(ExecutorId),
     /// The answer to the oldest open `Event::LossQuery` for this executor.
     AnswerLoss(Loss),
     /// A loss that the driver has not asked about.

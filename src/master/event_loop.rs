@@ -94,7 +94,11 @@ impl EventLoop {
     fn carry_out(&mut self, action: Action) -> Option<GiveUp> {
         match action {
             Action::Heartbeat(heartbeat) => self.report(heartbeat),
-            Action::Launch(launch) => self.launcher.push(launch),
+            Action::Launch(launch) => {
+                self.tell(Notice::Granted(launch.clone()));
+                self.launcher.push(launch);
+            }
+            Action::ReportStart(executor) => self.tell(Notice::Started(executor)),
             Action::ResolveRacks(hosts) => {
                 self.rack_lookups.push(self.racks.clone().follow(hosts).map(Event::Racks).boxed());
             }

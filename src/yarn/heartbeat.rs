@@ -35,8 +35,13 @@ pub(super) fn reply(response: AllocateResponseProto) -> HeartbeatReply {
         completed: response.completed_container_statuses.iter().filter_map(completion).collect(),
         updated_nodes: response.updated_nodes.into_iter().filter_map(node_update).collect(),
         preemption_notices: response.preempt.map(preemption_notices).unwrap_or_default(),
+        leftover_containers: container_ids(&response.containers_from_previous_attempts),
         headroom: response.limit.map(Into::into),
     }
+}
+
+pub(super) fn container_ids(containers: &[ContainerProto]) -> Vec<ContainerId> {
+    containers.iter().filter_map(|container| container.id).map(Into::into).collect()
 }
 
 fn resource_request(ask: &Ask) -> ResourceRequestProto {

@@ -174,13 +174,13 @@ impl ResourceManager {
         let registration = match reply {
             Ok(reply) => {
                 self.node_managers.add_tokens(reply.nm_tokens_from_previous_attempts);
-                let leftovers = reply.containers_from_previous_attempts.iter();
+                let leftovers = &reply.containers_from_previous_attempts;
                 let cores = SchedulerResourceTypes::Cpu.into();
                 Registration {
                     schedules_cores: reply.scheduler_resource_types.contains(&cores),
                     max_container: reply.maximum_capability.unwrap_or_default().into(),
                     queue: reply.queue.unwrap_or_default(),
-                    leftover_containers: leftovers.filter_map(|it| it.id).map(Into::into).collect(),
+                    leftover_containers: heartbeat::container_ids(leftovers),
                 }
             }
             Err(error) if error.objection() == Some(Objection::AlreadyRegistered) => {

@@ -44,9 +44,11 @@ impl Container {
         self.launch_script.contains("export APPLICATION_WEB_PROXY_BASE=")
     }
 
-    /// Spark's id, if this is an executor.
+    /// Its id, if this is an executor.
     pub fn executor_id(&self) -> Option<&str> {
-        self.launch_script.rsplit_once(" --executor-id ")?.1.split_whitespace().next()
+        let mut marks = [" --executor-id ", "export YARNMASTER_EXECUTOR_ID=\""].into_iter();
+        let (_, rest) = marks.find_map(|mark| self.launch_script.rsplit_once(mark))?;
+        rest.split([' ', '"', '\n']).next()
     }
 
     pub fn stdout(&self) -> String {

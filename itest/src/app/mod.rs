@@ -3,6 +3,7 @@
 mod container;
 mod interactive;
 mod outcome;
+mod run;
 mod script;
 mod submission;
 mod turn;
@@ -19,6 +20,7 @@ use anyhow::Result;
 
 pub use container::Container;
 pub use outcome::Outcome;
+pub use run::Run;
 pub use script::{Launch, ScriptExecutor};
 pub use submission::{Am, DeployMode, Submission};
 use turn::Turn;

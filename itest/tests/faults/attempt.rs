@@ -192,6 +192,7 @@ fn supply_launch_contexts(
     tokio::spawn(async move {
         while let Some(notice) = notices.recv().await {
             match notice {
+                Notice::Granted(_) => {}
                 Notice::Launching(launch, reply) => {
                     let command = vec![launch.executor.to_string()];
                     drop(reply.send(LaunchContext { command, ..LaunchContext::default() }));

@@ -76,7 +76,8 @@ impl Allocator {
 
     /// How many more executors the profile may start.
     pub(super) fn missing(&self, requests: &Requests) -> u32 {
-        let (id, target) = (requests.profile.id, requests.target);
+        let id = requests.profile.id;
+        let target = requests.target.saturating_sub(self.executors.finished(id));
         // A lost executor is replaced before its status says whether it failed. Unbounded, that
         // would let a crash loop run far past the failure limit.
         let on_trust = target.max(self.limits.failures_left(&self.settings));

@@ -74,7 +74,7 @@ impl Allocator {
         true
     }
 
-    pub(super) fn release_unless(&mut self, is_known: bool, container: ContainerId) {
+    fn release_unless(&mut self, is_known: bool, container: ContainerId) {
         if !is_known {
             self.release(container);
         }
@@ -83,6 +83,9 @@ impl Allocator {
     pub(super) fn mark_running(&mut self, id: ExecutorId) {
         self.executors.update(id, |executor| executor.state = State::Running);
         self.observations.push_back(Observation::Launched(id));
+        if self.settings.executors_are_commands {
+            self.actions.push_back(Action::ReportStart(id));
+        }
     }
 
     pub(super) fn on_launched(

@@ -110,7 +110,7 @@ impl Allocator {
                 self.releases.start_over();
                 self.exclusion.start_over();
                 self.nodes.start_over(now);
-                self.on_registered(registration);
+                self.on_registered(now, registration);
             }
             // Its largest container is no larger than the largest node that has come back so far.
             HeartbeatError::Refused(error) if self.nodes.are_rejoining(now) => {
@@ -129,14 +129,12 @@ impl Allocator {
         }
     }
 
-    pub(super) fn on_registered(&mut self, registration: Registration) {
+    pub(super) fn on_registered(&mut self, now: Instant, registration: Registration) {
         self.max_container = registration.max_container;
         self.queue = registration.queue;
         self.schedules_cores = registration.schedules_cores;
-        // A restarted ResourceManager lists this attempt's own containers here too.
-        for container in registration.leftover_containers {
-            self.release_unless(self.executors.in_container(&container).is_some(), container);
-        }
+        self.on_leftovers(registration.leftover_containers);
+        self.await_survivors(now);
     }
 
     fn on_reply(&mut self, now: Instant, sent: Sent, reply: HeartbeatReply) {
@@ -167,6 +165,8 @@ impl Allocator {
                 self.pacing.on_awaited_status();
             }
         }
+        self.on_leftovers(reply.leftover_containers);
+        self.give_up_on_survivors(now);
         if self.settings.report_preemptions && is_listening {
             self.on_preemption_notices(&reply.preemption_notices);
         }

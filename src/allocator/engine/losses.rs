@@ -116,7 +116,9 @@ impl Allocator {
             self.count_failure(now, &executor, cause);
         }
         let was_asked = matches!(executor.state, State::Lost { .. });
-        if !was_asked && self.phase != Phase::Stopping {
+        if self.settings.executors_are_commands {
+            self.executors.add_finished(executor.profile, u32::from(exit_status == 0));
+        } else if !was_asked && self.phase != Phase::Stopping {
             self.actions.push_back(Action::ReportLoss(loss));
         }
         was_asked
@@ -175,6 +177,8 @@ impl Allocator {
         let loss = Loss { executor: id, exit_status, caused_by_app, message };
         if let State::Lost { queries } = executor.state {
             self.actions.extend((0..queries).map(|_| Action::AnswerLoss(loss.clone())));
+        } else if self.settings.executors_are_commands {
+            self.actions.push_back(Action::ReportLoss(loss.clone()));
         }
         self.past_losses.insert(id, loss.clone());
         let (cause, quotes) = (cause.what.clone(), cause.quotes.clone());

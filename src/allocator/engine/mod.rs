@@ -1,5 +1,6 @@
 //! The state machine that joins the mechanisms.
 
+mod adoption;
 mod demand;
 mod grants;
 mod heartbeat;
@@ -20,9 +21,10 @@ use super::racks::Racks;
 use super::releases::Releases;
 use super::requests::Requests;
 use super::{
-    Action, ContainerId, Event, ExecutorId, Grant, Loss, Observation, ProfileId, Registration,
-    Resources, Settings,
+    Action, ContainerId, Event, ExecutorId, Grant, Inheritance, Loss, Observation, ProfileId,
+    Registration, Resources, Settings,
 };
+use adoption::Adoption;
 use heartbeat::Calls;
 use limits::Limits;
 use placing::Placing;
@@ -50,6 +52,7 @@ pub struct Allocator {
     /// Grants wait for the pass, so that they meet the newest targets and exclusions.
     grants: Vec<Grant>,
     executors: Executors,
+    adoption: Adoption,
     ended: History<ContainerId, ()>,
     past_losses: History<ExecutorId, Loss>,
     releases: Releases,
@@ -81,6 +84,21 @@ impl Allocator {
         last_executor: ExecutorId,
         now: Instant,
     ) -> Self {
+        Self::resume(
+            settings,
+            registration,
+            Inheritance { last_executor, ..Inheritance::default() },
+            now,
+        )
+    }
+
+    /// Goes on where an earlier attempt stopped. Leftover containers that are not inherited are released.
+    pub fn resume(
+        settings: Settings,
+        registration: Registration,
+        inheritance: Inheritance,
+        now: Instant,
+    ) -> Self {
         let settings = settings.with_workable_times();
         let mut allocator = Self {
             max_container: Resources::default(),
@@ -90,7 +108,8 @@ impl Allocator {
             now,
             profiles: BTreeMap::new(),
             grants: Vec::new(),
-            executors: Executors::new(last_executor),
+            executors: Executors::new(inheritance.last_executor),
+            adoption: Adoption::default(),
             ended: History::new(ENDED_CONTAINERS),
             past_losses: History::new(PAST_LOSSES),
             releases: Releases::default(),
@@ -105,7 +124,8 @@ impl Allocator {
             observations: VecDeque::new(),
             settings,
         };
-        allocator.on_registered(registration);
+        allocator.inherit(now, inheritance);
+        allocator.on_registered(now, registration);
         allocator
     }
 

@@ -28,7 +28,7 @@ impl Allocator {
     pub fn standings(&self) -> impl Iterator<Item = Standing> {
         self.profiles.iter().map(|(&profile, requests)| Standing {
             profile,
-            target: requests.target,
+            target: requests.target.saturating_sub(self.executors.finished(profile)),
             pending: requests.outstanding(),
             missing: self.missing(requests),
         })

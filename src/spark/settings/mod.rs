@@ -93,6 +93,7 @@ pub fn allocator_settings(
         driver_patience: ask_timeout(live).min(network_timeout(live, &[])),
         report_draining_hosts: decommissions,
         report_preemptions: decommissions && live.is_on("spark.storage.decommission.enabled"),
+        executors_are_commands: false,
         exit_code_meanings: EXIT_CODES.map(|(code, meaning)| (code, meaning.to_owned())).into(),
         ..default
     }

@@ -128,6 +128,7 @@ impl ResourceManager {
             completed: std::mem::take(&mut self.finished),
             updated_nodes: std::mem::take(&mut self.updated_nodes),
             preemption_notices: self.preemption_notices.clone(),
+            leftover_containers: Vec::new(),
             cluster_nodes: self.nodes.iter().filter(|book| book.is_member).count() as u32,
             headroom: Some(size(1024 * u64::from(free), free)),
         };

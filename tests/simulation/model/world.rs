@@ -206,7 +206,10 @@ impl World {
                 }
             }
             Action::GiveUp(give_up) => self.gave_up = Some(give_up),
-            Action::AnswerLoss(_) | Action::ReportDraining(_) | Action::ReportPreemption(_) => {}
+            Action::ReportStart(_)
+            | Action::AnswerLoss(_)
+            | Action::ReportDraining(_)
+            | Action::ReportPreemption(_) => {}
         }
     }
 

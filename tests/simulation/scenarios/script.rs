@@ -11,6 +11,7 @@ use crate::fixtures::*;
 pub struct Script {
     pub now: Instant,
     pub cluster_nodes: u32,
+    pub starts: Vec<ExecutorId>,
     pub launches: Vec<Launch>,
     pub lookups: Vec<Vec<Host>>,
     pub answers: Vec<Loss>,
@@ -34,6 +35,7 @@ impl Script {
         Self {
             now,
             cluster_nodes: 10,
+            starts: Vec::new(),
             launches: Vec::new(),
             lookups: Vec::new(),
             answers: Vec::new(),
@@ -68,6 +70,7 @@ impl Script {
             match action {
                 Action::Heartbeat(call) => assert_eq!(self.in_flight.replace(call), None),
                 Action::Launch(launch) => self.launches.push(launch),
+                Action::ReportStart(executor) => self.starts.push(executor),
                 Action::ResolveRacks(hosts) => self.lookups.push(hosts),
                 Action::AnswerLoss(loss) => self.answers.push(loss),
                 Action::ReportLoss(loss) => self.reports.push(loss),
