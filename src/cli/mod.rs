@@ -2,12 +2,17 @@
 
 mod am;
 mod cluster;
+mod endpoint;
 mod install;
+mod kill;
 mod release;
+mod remote;
 mod run;
+mod scale;
 mod site;
 mod submit;
 
+use std::error::Error;
 use std::ffi::OsString;
 use std::process::ExitCode;
 
@@ -33,6 +38,12 @@ enum Command {
     },
     /// Run a command in YARN containers, with no JVM
     Run(Box<command::Flags>),
+    /// Set the number of executors of an application that `run` has started
+    Scale(scale::Options),
+    /// End an application, and wait until it has ended
+    Kill(kill::Options),
+    /// Write the file with which a driver outside the cluster connects to its application
+    Endpoint(endpoint::Options),
     /// Install yarnmaster for every Spark job of a site, and print the lines for spark-defaults.conf
     Install {
         /// An hdfs: or viewfs: URI, or the path of a folder that every node will have
@@ -55,6 +66,9 @@ pub fn run() -> ExitCode {
     let result = match Arguments::parse().command {
         Command::Submit { arguments } => submit::run(arguments),
         Command::Run(flags) => run::run(&flags),
+        Command::Scale(options) => block_on(scale::run(options)),
+        Command::Kill(options) => block_on(kill::run(options)),
+        Command::Endpoint(options) => block_on(endpoint::run(options)),
         Command::Install { destination } => install::run(&destination),
         Command::Am { command } => am::run(spark::run(&command)),
         Command::CommandAm => am::run(command::run()),
@@ -63,4 +77,15 @@ pub fn run() -> ExitCode {
         eprintln!("yarnmaster: {cause}");
         ExitCode::FAILURE
     })
+}
+
+/// Runs a command that talks to the cluster.
+fn block_on<T>(
+    command: impl Future<Output = Result<T, Box<dyn Error>>>,
+) -> Result<T, Box<dyn Error>> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let result = runtime.block_on(command);
+    // A DNS look-up that hangs must not keep the command from returning.
+    runtime.shutdown_background();
+    result
 }

@@ -13,6 +13,7 @@ use super::launch::LaunchTemplate;
 use super::ledger::{Ledger, PROFILE};
 use super::{Driver, Fleet, Plan, ledger_files, supply};
 use crate::allocator::{self, Allocator, ExecutorId, Profile};
+use crate::control::api::Keys;
 use crate::hadoop::{Configuration, Credentials, Folder, Staging, StagingError};
 use crate::master::{
     self, Attempts, Container, EarlierFailures, EndingSettings, Outcome, Retry, StagingDirectory,
@@ -33,8 +34,9 @@ pub struct Attempt {
     pub plan: Plan,
     pub container: Container,
     pub hadoop: Configuration,
-    /// As submitted.
+    /// As submitted, but for `keys`.
     pub credentials: Credentials,
+    pub keys: Keys,
     pub staging: Folder,
 }
 
@@ -76,6 +78,7 @@ impl Attempt {
         let container = Container::from_environment()?;
         let mut credentials = container.credentials()?;
         let plan = Plan::found_in(&credentials)?;
+        let keys = Keys::take(&mut credentials).ok_or("the keys of the driver API are missing")?;
         redaction::watch(None, plan.application.environment.clone().into_iter().collect());
         // The working directory, which an empty name would mean, holds the user's files.
         let folder = env::var("HADOOP_CONF_DIR").ok().filter(|folder| !folder.is_empty());
@@ -83,7 +86,7 @@ impl Attempt {
         let rm = master::claim_resource_manager(&hadoop, &mut credentials)?;
         let staging = Staging::new(&hadoop, &plan.user);
         let staging = staging.folder(&plan.staging_folder, &credentials).await?;
-        Ok((Self { plan, container, hadoop, credentials, staging }, rm))
+        Ok((Self { plan, container, hadoop, credentials, keys, staging }, rm))
     }
 
     /// The link is left in `link`, so that it can be stopped however this ends.
@@ -94,6 +97,7 @@ impl Attempt {
     ) -> Result<Outcome, Outcome> {
         let application = &self.plan.application;
         let link = link.insert(Link::open(self).await?);
+        rm.advertise_port(link.port());
         let registration = (rm.register(&self.container.node_host, "").await)
             // Unregistering would fail in the same way.
             .map_err(|cause| Outcome::ended_by_yarn(exit_code::CANNOT_RUN, cause))?;

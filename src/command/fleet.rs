@@ -99,6 +99,10 @@ impl Fleet {
         self.tell_allocator(Event::Kill(executors));
     }
 
+    pub fn total(&self) -> u32 {
+        self.0.state.lock().ledger.total()
+    }
+
     pub fn roster(&self) -> Roster {
         self.0.state.lock().roster()
     }

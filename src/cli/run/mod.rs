@@ -25,10 +25,7 @@ const REFUSED: u8 = 2;
 const KILLED: u8 = 3;
 
 pub(super) fn run(flags: &Flags) -> Result<ExitCode, Box<dyn Error>> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let result = runtime.block_on(conduct(flags));
-    // A DNS look-up that hangs must not keep the command from returning.
-    runtime.shutdown_background();
+    let result = super::block_on(conduct(flags));
     Ok(ExitCode::from(result.unwrap_or_else(|cause| {
         say(format_args!("yarnmaster: {cause}"));
         if cause.is::<Mistakes>() { REFUSED } else { FAILED }
@@ -130,7 +127,7 @@ async fn see_through(
     Ok(code)
 }
 
-async fn delete(staging_folder: &Folder) {
+pub(super) async fn delete(staging_folder: &Folder) {
     if let Err(cause) = staging_folder.delete().await {
         say(format_args!("yarnmaster: warning: the staging folder stays: {cause}"));
     }

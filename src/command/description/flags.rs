@@ -93,6 +93,9 @@ pub struct Flags {
     /// A driver will connect from outside the cluster, and will end the application
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", help_heading = DRIVER)]
     outside_driver: Option<String>,
+    /// How long that driver may be out of touch before the application fails [default: 5m]
+    #[arg(long, value_name = "TIME", help_heading = DRIVER)]
+    driver_timeout: Option<String>,
 
     /// Let the master choose the number of executors from the load that the driver reports
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", help_heading = DYNAMIC)]

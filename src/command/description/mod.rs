@@ -15,12 +15,14 @@ use serde::{Deserialize, Serialize};
 
 use super::shell;
 use crate::allocator::{Mebibytes, Placement, Quantity, Resources, scaling};
+use crate::control::api;
 pub use flags::Flags;
 pub use reader::Mistakes;
 use reader::Reader;
 pub use shipments::{Shipment, Source};
 
-const MOST_EXECUTORS: u32 = 1_000_000;
+const MOST_EXECUTORS: u32 = api::MAX_TOTAL;
+const DEFAULT_DRIVER_TIMEOUT: Duration = Duration::from_secs(300);
 /// The largest number that YARN's messages take.
 const MOST: u32 = i32::MAX as u32;
 const DEFAULT_MEMORY: u64 = 1024;
@@ -76,12 +78,11 @@ pub enum Driver {
     /// The application ends when its executors have finished.
     None,
     /// A child of the master. `memory` is in MiB.
-    Inside {
-        command: Vec<OsString>,
-        memory: u64,
-        cores: u32,
+    Inside { command: Vec<OsString>, memory: u64, cores: u32 },
+    Outside {
+        /// How long it may be out of touch.
+        timeout: Duration,
     },
-    Outside,
 }
 
 impl Application {
@@ -157,7 +158,7 @@ impl Application {
     pub fn master_resources(&self) -> Resources {
         let (memory, vcores) = match self.driver {
             Driver::Inside { memory, cores, .. } => (memory.saturating_add(MASTER_MEMORY), cores),
-            Driver::None | Driver::Outside => (MASTER_MEMORY, 1),
+            Driver::None | Driver::Outside { .. } => (MASTER_MEMORY, 1),
         };
         Resources { memory: Mebibytes(memory), vcores, custom: BTreeMap::new() }
     }
@@ -174,7 +175,7 @@ impl Application {
     fn quoted_bytes(&self) -> usize {
         let driver = match &self.driver {
             Driver::Inside { command, .. } => &command[..],
-            Driver::None | Driver::Outside => &[],
+            Driver::None | Driver::Outside { .. } => &[],
         };
         let words = self.command.iter().chain(driver).map(|word| shell::word(word).len() + 1);
         let variables =
@@ -185,9 +186,13 @@ impl Application {
 
 fn read_driver(reader: &mut Reader) -> Driver {
     let is_outside = reader.is_on("outside-driver");
+    if !is_outside {
+        reader.forbid(&["driver-timeout"], "--outside-driver");
+    }
+    let timeout = reader.time("driver-timeout").unwrap_or(DEFAULT_DRIVER_TIMEOUT);
     let Some(command) = reader.command("driver") else {
         reader.forbid(&["driver-memory", "driver-cores"], "--driver");
-        return if is_outside { Driver::Outside } else { Driver::None };
+        return if is_outside { Driver::Outside { timeout } } else { Driver::None };
     };
     if is_outside {
         reader.reject("--driver and --outside-driver exclude each other");
