@@ -84,6 +84,7 @@ impl EventLoop {
     fn handle(&mut self, event: Event) {
         let cancelled = match &event {
             Event::DriverStopping => self.launcher.cancel(|_| true),
+            Event::Heartbeat(Ok(reply)) => self.launcher.abandon(&reply.completed),
             _ => Vec::new(),
         };
         for event in [event].into_iter().chain(cancelled) {

@@ -1,16 +1,16 @@
 //! Starts executors on the NodeManagers, a limited number at a time.
 
 use std::collections::hash_map::Entry;
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::future::pending;
 use std::num::NonZeroUsize;
 
-use futures::future::BoxFuture;
+use futures::future::{AbortHandle, Abortable, BoxFuture};
 use futures::stream::{FuturesUnordered, StreamExt};
 use tokio::sync::{mpsc, oneshot};
 
 use super::Notice;
-use crate::allocator::{ContainerId, Event, Launch, LaunchError, NodeId};
+use crate::allocator::{Completion, ContainerId, Event, Grant, Launch, LaunchError, NodeId};
 use crate::yarn::NodeManagers;
 
 /// A NodeManager that hangs can hold no more than this share of the slots.
@@ -21,7 +21,9 @@ pub(super) struct Launcher {
     driver: mpsc::UnboundedSender<Notice>,
     slots: usize,
     waiting: VecDeque<Launch>,
-    under_way: FuturesUnordered<BoxFuture<'static, (NodeId, Event)>>,
+    under_way: FuturesUnordered<BoxFuture<'static, (Grant, Result<(), LaunchError>)>>,
+    /// One for each launch under way.
+    stoppers: HashMap<ContainerId, AbortHandle>,
     /// The nodes that have a launch under way.
     busy_nodes: HashMap<NodeId, BusyNode>,
 }
@@ -45,6 +47,7 @@ impl Launcher {
             slots: slots.get(),
             waiting: VecDeque::new(),
             under_way: FuturesUnordered::new(),
+            stoppers: HashMap::new(),
             busy_nodes: HashMap::new(),
         }
     }
@@ -70,12 +73,27 @@ impl Launcher {
         cancelled
     }
 
+    /// Like `cancel`, and also stops the launches under way. Those on a node that has gone would
+    /// otherwise keep their slots until their time is up.
+    pub(super) fn abandon(&mut self, ended: &[Completion]) -> Vec<Event> {
+        if ended.is_empty() || (self.under_way.is_empty() && self.waiting.is_empty()) {
+            return Vec::new();
+        }
+        let ended: HashSet<_> = ended.iter().map(|completion| completion.container).collect();
+        ended
+            .iter()
+            .filter_map(|container| self.stoppers.get(container))
+            .for_each(AbortHandle::abort);
+        self.cancel(|container| ended.contains(container))
+    }
+
     /// The result of the next launch to end. Safe to cancel.
     pub(super) async fn next(&mut self) -> Event {
         self.fill_slots();
-        let Some((node, event)) = self.under_way.next().await else { return pending().await };
-        self.pass_slot_on(node);
-        event
+        let Some((grant, result)) = self.under_way.next().await else { return pending().await };
+        self.stoppers.remove(&grant.container);
+        self.pass_slot_on(grant.node);
+        Event::Launched { container: grant.container, result }
     }
 
     fn fill_slots(&mut self) {
@@ -109,12 +127,15 @@ impl Launcher {
         let (reply, context) = oneshot::channel();
         let _ = self.driver.send(Notice::Launching(launch, reply));
         let node_managers = self.node_managers.clone();
+        let (stopper, stopped) = AbortHandle::new_pair();
+        self.stoppers.insert(grant.container, stopper);
         self.under_way.push(Box::pin(async move {
-            let result = match context.await {
-                Ok(context) => node_managers.start(&grant, context).await,
-                Err(_) => Err(LaunchError::Cancelled),
+            let start = async {
+                let context = context.await.map_err(|_| LaunchError::Cancelled)?;
+                node_managers.start(&grant, context).await
             };
-            (grant.node, Event::Launched { container: grant.container, result })
+            let result = Abortable::new(start, stopped).await;
+            (grant, result.unwrap_or(Err(LaunchError::Cancelled)))
         }));
     }
 }

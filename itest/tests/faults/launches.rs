@@ -67,6 +67,17 @@ async fn containers_on_a_hung_or_dead_node_are_released_and_replaced_elsewhere()
 }
 
 #[tokio::test]
+async fn launches_on_a_lost_node_give_up_their_slots_once_their_containers_have_ended() {
+    let mut attempt = Setup { launch_slots: 1, ..Setup::default() }.start(1).await;
+    attempt.yarn.script(Call::Start(0), [Fault::HoldRequest(Gate::default())]);
+    attempt.want(3);
+    attempt.until_every_fault_is_played().await;
+    attempt.yarn.replace_node(0).await;
+    attempt.settles_at(3).await;
+    assert_eq!(attempt.started_ids(), [4, 5, 6]);
+}
+
+#[tokio::test]
 async fn a_container_that_ends_before_its_launch_returns_is_replaced() {
     let (attempt, gate) = (Setup::default().start(1).await, Gate::default());
     attempt.yarn.script(Call::Start(0), [Fault::HoldReply(gate.clone())]);
