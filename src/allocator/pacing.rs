@@ -1,7 +1,7 @@
 //! When the next heartbeat is due.
 //!
 //! The ResourceManager cannot call us, so a grant waits for our next call. Fast calls come out of
-//! allowances that only results restore, which bounds what a full queue costs it.
+//! an allowance that only results restore, which bounds what a full queue costs it.
 
 use std::time::{Duration, Instant};
 
@@ -14,61 +14,50 @@ const FASTEST: Duration = Duration::from_millis(2);
 const FAST: Duration = Duration::from_millis(30);
 /// Every node reports once a second, and is given its containers then.
 const FAST_SPELL: Duration = Duration::from_millis(1200);
-const FAST_POLLS: u32 = 64;
-/// Changes sent sooner after a call than the first slow wait, as Spark's own master never does.
-const FAST_CHANGES: u32 = 16;
-/// Without results, each allowance grows by one call in this time.
+const ALLOWANCE: u32 = 64;
+/// Without results, the allowance grows by one call in this time.
 const ALLOWANCE_REGROWTH: Duration = Duration::from_secs(30);
-const FIRST_SLOW: Duration = Duration::from_millis(200);
-/// The idle interval that the allowances are sized for. A longer one shrinks them in proportion.
+/// The idle interval that those two are meant for. A longer one makes fast calls rarer too.
 const USUAL_IDLE: Duration = Duration::from_secs(3);
+const FIRST_SLOW: Duration = Duration::from_millis(200);
 
 pub(super) struct Pacing {
     idle: Duration,
     first_slow: Duration,
+    /// False if the user chose the intervals.
+    may_hurry: bool,
     last_result: Instant,
     next_urgent: Instant,
-    /// From when a change needs no allowance.
-    rested_at: Instant,
     /// The pause after a failed call, which nothing shortens.
     not_before: Instant,
     fast_until: Instant,
     fast_wait: Duration,
     slow_wait: Duration,
-    polls: Allowance,
-    changes: Allowance,
+    allowance: u32,
+    full_allowance: u32,
     regrowth: Duration,
-    last_grown: Instant,
-}
-
-struct Allowance {
-    left: u32,
-    full: u32,
+    allowance_grown: Instant,
 }
 
 impl Pacing {
     pub fn new(settings: &Settings, now: Instant) -> Self {
         let first_slow = settings.initial_interval.unwrap_or(FIRST_SLOW);
         let thrift = settings.idle_interval.div_duration_f64(USUAL_IDLE).max(1.0);
-        // One who chose the first interval gets no call sooner than that.
-        let allowance = |calls: u32| match settings.initial_interval {
-            Some(_) => Allowance::new(0),
-            None => Allowance::new((f64::from(calls) / thrift) as u32),
-        };
+        let full_allowance = (f64::from(ALLOWANCE) / thrift) as u32;
         Self {
             idle: settings.idle_interval,
             first_slow,
+            may_hurry: settings.initial_interval.is_none(),
             last_result: now,
             next_urgent: now,
-            rested_at: now,
             not_before: now,
             fast_until: now,
             fast_wait: FAST,
             slow_wait: first_slow,
-            polls: allowance(FAST_POLLS),
-            changes: allowance(FAST_CHANGES),
+            allowance: full_allowance,
+            full_allowance,
             regrowth: ALLOWANCE_REGROWTH.mul_f64(thrift),
-            last_grown: now,
+            allowance_grown: now,
         }
     }
 
@@ -80,31 +69,25 @@ impl Pacing {
             false => self.idle,
         };
         let poll = self.last_result + wait.min(self.idle);
-        let change = if self.changes.left > 0 { self.next_urgent } else { self.rested_at };
-        self.not_before.max(if urgent { poll.min(change) } else { poll })
+        self.not_before.max(if urgent { poll.min(self.next_urgent) } else { poll })
     }
 
     pub fn on_call(&mut self, now: Instant, urgent: bool) {
         if urgent {
             self.next_urgent = now + COALESCE;
-            if now < self.rested_at {
-                self.changes.spend();
-            }
         } else if self.is_fast() {
-            self.polls.spend();
+            self.allowance -= 1;
             self.fast_wait = FAST.min(self.fast_wait * 2);
         } else {
             self.slow_wait = self.idle.min(self.slow_wait * 2);
         }
-        self.rested_at = now + self.first_slow;
     }
 
     pub fn on_reply(&mut self, now: Instant) {
         self.last_result = now;
-        if self.last_grown + self.regrowth <= now {
-            self.last_grown = now;
-            self.polls.grow();
-            self.changes.grow();
+        if self.allowance_grown + self.regrowth <= now {
+            self.allowance_grown = now;
+            self.allowance = self.full_allowance.min(self.allowance + 1);
         }
     }
 
@@ -125,37 +108,18 @@ impl Pacing {
     /// More grants are likely if the queue has room, or if this one came promptly: the fair
     /// scheduler reports no room above an application's share, yet goes on granting.
     pub fn on_grants(&mut self, now: Instant, queue_has_room: bool) {
-        if self.polls.full > 0 && (queue_has_room || self.is_fast()) {
-            self.restore_allowances();
+        if self.may_hurry && (queue_has_room || self.is_fast()) {
+            self.allowance = self.full_allowance;
             self.fast_until = now + FAST_SPELL;
             self.slow_wait = self.first_slow;
         }
     }
 
     pub fn on_awaited_status(&mut self) {
-        self.restore_allowances();
-    }
-
-    fn restore_allowances(&mut self) {
-        self.polls.left = self.polls.full;
-        self.changes.left = self.changes.full;
+        self.allowance = self.full_allowance;
     }
 
     fn is_fast(&self) -> bool {
-        self.polls.left > 0 && self.last_result < self.fast_until
-    }
-}
-
-impl Allowance {
-    fn new(full: u32) -> Self {
-        Self { left: full, full }
-    }
-
-    fn spend(&mut self) {
-        self.left = self.left.saturating_sub(1);
-    }
-
-    fn grow(&mut self) {
-        self.left = self.full.min(self.left + 1);
+        self.may_hurry && self.allowance > 0 && self.last_result < self.fast_until
     }
 }

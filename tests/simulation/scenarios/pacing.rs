@@ -73,20 +73,15 @@ fn a_target_that_keeps_changing_on_a_full_queue_does_not_keep_the_calls_fast() {
     }
 }
 
-/// Spark's own master lets its first interval pass after each call, whatever the driver says.
 #[test]
-fn a_target_that_changes_all_the_time_is_sent_hardly_more_often_than_by_stock() {
-    for (period, chosen) in [(20, None), (100, None), (250, None), (100, Some(secs(1)))] {
-        let settings = Settings { initial_interval: chosen, ..Settings::default() };
-        let mut world = cluster(0, settings, &[0; 3]);
-        for step in 0..60_000 / period {
+fn a_target_that_changes_several_times_a_second_costs_hardly_more_calls_than_under_stock() {
+    for period in [20, 100, 250] {
+        let (mut world, steps) = (cluster(0, Settings::default(), &[0; 3]), 60_000 / period);
+        for step in 0..steps {
             world.set_target(1 + step % 100);
             world.run_for(millis(period.into())).unwrap();
         }
-        match chosen {
-            None => assert_kind(&world, 300),
-            Some(_) => assert!((59..=61).contains(&world.calls), "{} calls", world.calls),
-        }
+        assert_kind(&world, steps * stock_calls(millis(period.into())));
     }
 }
 

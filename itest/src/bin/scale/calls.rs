@@ -25,25 +25,26 @@ enum Target {
 
 const SLOW_HEARTBEAT: &str = "spark.yarn.scheduler.heartbeat.interval-ms=10s";
 const SLOW_START: &str = "spark.yarn.scheduler.initial-allocation.interval=1s";
+const SELDOM: Target = Target::ChangingEvery(Duration::from_secs(30));
 const OFTEN: Target = Target::ChangingEvery(Duration::from_millis(100));
 
 const CASES: [(&str, Target, &[&str]); 6] = [
     ("idle", Target::Nothing, &[]),
     ("full queue", Target::Steady, &[]),
-    ("full queue, a new target every 30 s", Target::ChangingEvery(Duration::from_secs(30)), &[]),
+    ("full queue, a new target every 30 s", SELDOM, &[]),
+    ("the same, `initial-allocation.interval=1s`", SELDOM, &[SLOW_START]),
     ("full queue, a new target every 100 ms", OFTEN, &[]),
-    ("the same, `initial-allocation.interval=1s`", OFTEN, &[SLOW_START]),
     ("full queue, `heartbeat.interval-ms=10s`", Target::Steady, &[SLOW_HEARTBEAT]),
 ];
 
-/// Runs the first `cases` side by side, each with both masters.
-pub async fn run(drivers: &Drivers, time: Duration, cases: usize) -> Result<()> {
+/// Runs all cases side by side, each with both masters.
+pub async fn run(drivers: &Drivers, time: Duration) -> Result<()> {
     let mut runs = Vec::new();
-    for (_, target, settings) in CASES.iter().take(cases) {
+    for (_, target, settings) in CASES {
         for am in [Am::Stock, Am::Yarnmaster] {
             let yarn = FakeYarn::start(HOSTS).await;
             yarn.with(|cluster| cluster.queue_is_full = true);
-            runs.push((Application::start(drivers, yarn, am, settings).await?, *target));
+            runs.push((Application::start(drivers, yarn, am, settings).await?, target));
         }
     }
     let counts = try_join_all(runs.into_iter().map(|(app, it)| count(app, it, time))).await?;

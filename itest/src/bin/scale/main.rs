@@ -48,9 +48,6 @@ enum Mode {
     Calls {
         #[arg(long, default_value_t = 600)]
         seconds: u64,
-        /// Run only so many of the cases
-        #[arg(long)]
-        cases: Option<usize>,
     },
 }
 
@@ -64,9 +61,7 @@ async fn main() -> Result<()> {
     match options.mode.take() {
         None => bursts(&drivers, &options).await,
         Some(Mode::Churn(churn)) => churn::run(&drivers, options.hosts, churn).await,
-        Some(Mode::Calls { seconds, cases }) => {
-            calls::run(&drivers, Duration::from_secs(seconds), cases.unwrap_or(usize::MAX)).await
-        }
+        Some(Mode::Calls { seconds }) => calls::run(&drivers, Duration::from_secs(seconds)).await,
     }
 }
 
