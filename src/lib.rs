@@ -8,6 +8,7 @@ pub mod command;
 pub mod control;
 pub mod hadoop;
 pub mod java;
+pub mod logging;
 pub mod master;
 mod redaction;
 pub mod spark;

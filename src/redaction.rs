@@ -4,7 +4,6 @@
 //! or container status needs it, so that starting up compiles no pattern.
 
 use std::cmp::Reverse;
-use std::io::{self, Write};
 use std::mem;
 
 use parking_lot::Mutex;
@@ -37,20 +36,6 @@ pub fn apply(text: &str) -> String {
         warn!("Redacting by Spark's default pattern, as the one that is set is unusable: {fault}");
     }
     text
-}
-
-/// Standard error, for a logger that writes each entry in one call.
-pub struct RedactedStderr;
-
-impl Write for RedactedStderr {
-    fn write(&mut self, entry: &[u8]) -> io::Result<usize> {
-        let text = apply(&String::from_utf8_lossy(entry));
-        io::stderr().write_all(text.as_bytes()).map(|()| entry.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
 }
 
 struct Secrets {

@@ -86,6 +86,10 @@ impl Executors {
         *finished = finished.saturating_add(count);
     }
 
+    pub fn iter(&self) -> impl Iterator<Item = (ExecutorId, &Executor)> {
+        self.by_id.iter().map(|(&id, executor)| (id, executor))
+    }
+
     pub fn lost_ids(&self) -> Vec<ExecutorId> {
         let lost = self.by_id.iter().filter(|(_, e)| matches!(e.state, State::Lost { .. }));
         lost.map(|(&id, _)| id).collect()
@@ -97,6 +101,10 @@ impl Executors {
 
     pub fn any_running(&self) -> bool {
         self.running > 0
+    }
+
+    pub fn len(&self) -> usize {
+        self.by_id.len()
     }
 
     pub fn is_empty(&self) -> bool {

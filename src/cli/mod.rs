@@ -70,8 +70,8 @@ pub fn run() -> ExitCode {
         Command::Kill(options) => block_on(kill::run(options)),
         Command::Endpoint(options) => block_on(endpoint::run(options)),
         Command::Install { destination } => install::run(&destination),
-        Command::Am { command } => am::run(spark::run(&command)),
-        Command::CommandAm => am::run(command::run()),
+        Command::Am { command } => am::run(async |journal| spark::run(&command, journal).await),
+        Command::CommandAm => am::run(command::run),
     };
     result.unwrap_or_else(|cause| {
         eprintln!("yarnmaster: {cause}");

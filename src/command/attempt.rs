@@ -6,7 +6,7 @@ use std::num::NonZeroUsize;
 use std::time::{Duration, Instant};
 
 use futures::future::OptionFuture;
-use tracing::{error, info};
+use tracing::info;
 
 use super::driver::Link;
 use super::launch::LaunchTemplate;
@@ -16,8 +16,8 @@ use crate::allocator::{self, Allocator, ExecutorId, Profile};
 use crate::control::api::Keys;
 use crate::hadoop::{Configuration, Credentials, Folder, Staging, StagingError};
 use crate::master::{
-    self, Attempts, Container, EarlierFailures, EndingSettings, Outcome, Retry, StagingDirectory,
-    Termination, bad_input, exit_code, mishap,
+    self, Attempts, Container, EarlierFailures, EndingSettings, Journal, Outcome, Retry,
+    StagingDirectory, Termination, bad_input, exit_code, mishap,
 };
 use crate::redaction;
 use crate::yarn::racks::RackResolver;
@@ -38,21 +38,14 @@ pub struct Attempt {
     pub credentials: Credentials,
     pub keys: Keys,
     pub staging: Folder,
+    pub journal: Journal,
 }
 
 /// Returns the exit code.
-pub async fn run() -> i32 {
+pub async fn run(journal: Journal) -> Result<i32, Box<dyn Error>> {
     info!("yarnmaster {} is this application's master", env!("CARGO_PKG_VERSION"));
-    // Without these the ResourceManager cannot be told. YARN quotes the end of this log instead.
-    conduct().await.unwrap_or_else(|cause| {
-        error!("Cannot start: {cause}");
-        exit_code::CANNOT_RUN
-    })
-}
-
-async fn conduct() -> Result<i32, Box<dyn Error>> {
     let mut termination = Termination::listen()?;
-    let (attempt, mut rm) = Attempt::open().await?;
+    let (attempt, mut rm) = Attempt::open(journal).await?;
     let ending = attempt.ending_settings()?;
 
     let mut link = None;
@@ -68,13 +61,14 @@ async fn conduct() -> Result<i32, Box<dyn Error>> {
 
     let (code, is_hurried) = (outcome.exit_code, outcome.retry == Retry::UpToYarn);
     let earlier = EarlierFailures::read(&attempt.staging, attempt.container.attempt());
-    let end = master::conclude(&attempt.staging, &mut rm, outcome, ending, "", earlier);
+    let end =
+        master::conclude(&attempt.staging, &mut rm, outcome, ending, "", earlier, &attempt.journal);
     termination.wind_up(is_hurried, OptionFuture::from(link.map(Link::stop)), end).await;
     Ok(code)
 }
 
 impl Attempt {
-    async fn open() -> Result<(Self, ResourceManager), Box<dyn Error>> {
+    async fn open(journal: Journal) -> Result<(Self, ResourceManager), Box<dyn Error>> {
         let container = Container::from_environment()?;
         let mut credentials = container.credentials()?;
         let plan = Plan::found_in(&credentials)?;
@@ -86,7 +80,7 @@ impl Attempt {
         let rm = master::claim_resource_manager(&hadoop, &mut credentials)?;
         let staging = Staging::new(&hadoop, &plan.user);
         let staging = staging.folder(&plan.staging_folder, &credentials).await?;
-        Ok((Self { plan, container, hadoop, credentials, keys, staging }, rm))
+        Ok((Self { plan, container, hadoop, credentials, keys, staging, journal }, rm))
     }
 
     /// The link is left in `link`, so that it can be stopped however this ends.
@@ -98,9 +92,10 @@ impl Attempt {
         let application = &self.plan.application;
         let link = link.insert(Link::open(self).await?);
         rm.advertise_port(link.port());
-        let registration = (rm.register(&self.container.node_host, "").await)
-            // Unregistering would fail in the same way.
-            .map_err(|cause| Outcome::ended_by_yarn(exit_code::CANNOT_RUN, cause))?;
+        let registration =
+            (self.journal.registering(rm.register(&self.container.node_host, "")).await)
+                // Unregistering would fail in the same way.
+                .map_err(|cause| Outcome::ended_by_yarn(exit_code::CANNOT_RUN, cause))?;
         info!("Registered with the ResourceManager in queue {}", registration.queue);
 
         let racks = RackResolver::new(&self.hadoop).map_err(bad_input)?;
@@ -120,7 +115,7 @@ impl Attempt {
             biased;
             () = supply::run(&fleet, driver_end.notices, &template, has_no_driver) => Outcome::success(),
             outcome = link.run(self, fleet.clone()) => outcome,
-            outcome = master::run(rm, allocator, racks, LAUNCH_SLOTS, master_end) => outcome,
+            outcome = master::run(rm, allocator, racks, LAUNCH_SLOTS, master_end, self.journal.clone()) => outcome,
             never = ledger_files::keep(&self.staging, self.container.attempt(), &fleet) => never,
         })
     }

@@ -1,5 +1,6 @@
 //! Watching and steering an application from outside its master.
 
 pub mod api;
+pub mod metrics;
 pub mod record;
 pub mod report;

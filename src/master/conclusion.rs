@@ -7,7 +7,8 @@ use tokio::time::timeout;
 use tracing::{error, info, warn};
 
 use super::ending::{Attempts, Fate, finish};
-use super::{Outcome, Retry};
+use super::journal::Fact;
+use super::{Journal, Outcome, Retry};
 use crate::hadoop::StagingError;
 use crate::redaction;
 use crate::yarn::ResourceManager;
@@ -55,6 +56,7 @@ pub async fn conclude(
     mut settings: EndingSettings,
     history_url: &str,
     earlier: impl Future<Output = EarlierFailures>,
+    journal: &Journal,
 ) {
     let mut failures = if outcome.retry != Retry::UpToYarn {
         let limit = if outcome.is_success() { SUCCESS_DELAY } else { Duration::MAX };
@@ -72,6 +74,7 @@ pub async fn conclude(
         [cause.clone()].into_iter().filter(|it| !it.is_empty()).chain(first).collect();
     outcome.message = abbreviate(&parts.join("\n\n"), settings.message_limit);
     let Outcome { exit_code, message, .. } = &outcome;
+    journal.note(Fact::Ended { exit_code: *exit_code, message: message.clone() });
     if outcome.is_success() {
         info!("Final app status: SUCCEEDED, exitCode: 0");
     } else if outcome.is_killed {

@@ -1,6 +1,7 @@
 //! What YARN gives every master: its environment and its tokens.
 
 use std::env;
+use std::path::PathBuf;
 
 use crate::allocator::{BadContainerId, ContainerId};
 use crate::hadoop::{Configuration, Credentials, CredentialsError};
@@ -43,6 +44,11 @@ impl Container {
 
     pub fn variable(name: &'static str) -> Result<String, ContainerError> {
         env::var(name).map_err(|_| ContainerError::Missing(name))
+    }
+
+    /// The first of the container's log folders. The NodeManager serves and aggregates them all.
+    pub fn log_folder() -> Option<PathBuf> {
+        env::var("LOG_DIRS").ok()?.split(',').find(|it| !it.is_empty()).map(PathBuf::from)
     }
 
     /// From 1.

@@ -9,7 +9,8 @@ use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep_until};
 
 use super::launcher::Launcher;
-use super::{MasterEnd, Notice, Outcome};
+use super::observer::Observer;
+use super::{Journal, MasterEnd, Notice, Outcome};
 use crate::allocator::{Action, Allocator, Event, GiveUp, Heartbeat};
 use crate::yarn::ResourceManager;
 use crate::yarn::racks::RackResolver;
@@ -23,10 +24,12 @@ pub async fn run(
     racks: RackResolver,
     launch_slots: NonZeroUsize,
     driver: MasterEnd,
+    journal: Journal,
 ) -> Outcome {
     let (heartbeats, mut due) = mpsc::unbounded_channel::<Heartbeat>();
     let (replies, answered) = mpsc::unbounded_channel();
     let event_loop = EventLoop {
+        observer: Observer::new(journal, rm.node_managers(), &allocator),
         allocator,
         launcher: Launcher::new(rm.node_managers(), driver.notices.clone(), launch_slots),
         driver,
@@ -49,6 +52,7 @@ pub async fn run(
 
 struct EventLoop {
     allocator: Allocator,
+    observer: Observer,
     launcher: Launcher,
     driver: MasterEnd,
     heartbeats: mpsc::UnboundedSender<Heartbeat>,
@@ -65,10 +69,12 @@ impl EventLoop {
                 self.handle(event);
             }
             while let Some(action) = self.allocator.poll_action(now()) {
+                self.observer.on_action(&action, &mut self.allocator);
                 if let Some(give_up) = self.carry_out(action) {
                     return give_up;
                 }
             }
+            self.observer.catch_up(&mut self.allocator);
             let deadline = self.allocator.poll_timeout().map(|time| sleep_until(time.into()));
             let event = tokio::select! {
                 Some(event) = self.driver.events.recv() => event,
@@ -76,12 +82,14 @@ impl EventLoop {
                 Some(event) = self.rack_lookups.next() => event,
                 event = self.launcher.next() => event,
                 Some(()) = OptionFuture::from(deadline) => continue,
+                () = self.observer.wake() => continue,
             };
             self.handle(event);
         }
     }
 
     fn handle(&mut self, event: Event) {
+        self.observer.on_event(&event);
         let cancelled = match &event {
             Event::DriverStopping => self.launcher.cancel(|_| true),
             Event::Heartbeat(Ok(reply)) => self.launcher.abandon(&reply.completed),

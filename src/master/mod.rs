@@ -9,7 +9,10 @@ mod event_loop;
 mod inbox;
 pub mod journal;
 mod launcher;
+mod localization;
+mod observer;
 mod outcome;
+mod steadier;
 mod termination;
 
 pub use conclusion::{EarlierFailures, EndingSettings, StagingDirectory, conclude};

@@ -6,7 +6,7 @@ use std::ffi::OsString;
 
 use futures::future::{FutureExt, OptionFuture, pending};
 use tokio::sync::Notify;
-use tracing::{error, info, warn};
+use tracing::{info, warn};
 
 use super::am_command::{AmCommand, Mode};
 use super::client_mode;
@@ -16,8 +16,10 @@ use super::container::Container;
 use super::settings;
 use super::shim::AnyStaging;
 use super::unsupported::Survey;
+use crate::control::metrics;
 use crate::hadoop::{Configuration, Credentials};
-use crate::master::{self, EarlierFailures, Outcome, Retry, Termination, bad_input, exit_code};
+use crate::logging;
+use crate::master::{self, EarlierFailures, Journal, Outcome, Retry, Termination, bad_input};
 use crate::yarn::{RM_TOKEN_KIND, ResourceManager};
 
 /// What an attempt is given at its start.
@@ -33,22 +35,17 @@ pub(super) struct Attempt {
     pub history_url: RefCell<String>,
     /// Told once the staging directory has answered to the present credentials.
     pub staging_reached: Notify,
+    pub journal: Journal,
 }
 
 /// Runs in place of the command line `words`, and returns the exit code.
-pub async fn run(words: &[OsString]) -> i32 {
-    info!("yarnmaster {} is this application's master", env!("CARGO_PKG_VERSION"));
-    // Without these the ResourceManager cannot be told. YARN quotes the end of this log instead.
-    conduct(words).await.unwrap_or_else(|cause| {
-        error!("Cannot start: {cause}");
-        exit_code::CANNOT_RUN
-    })
-}
-
-async fn conduct(words: &[OsString]) -> Result<i32, Box<dyn Error>> {
+pub async fn run(words: &[OsString], journal: Journal) -> Result<i32, Box<dyn Error>> {
     let mut termination = Termination::listen()?;
-    let (attempt, mut rm) = Attempt::open(words)?;
+    let (attempt, mut rm) = Attempt::open(words, journal)?;
     let reader = attempt.conf.reader();
+    let metrics = settings::metrics(&reader);
+    // Its mistakes are reported with the others.
+    settings::log(&reader);
     let ending = settings::ending(&reader, &attempt.hadoop, attempt.number())?;
     attempt.set_history_url(&attempt.conf);
 
@@ -56,6 +53,10 @@ async fn conduct(words: &[OsString]) -> Result<i32, Box<dyn Error>> {
     let work = async {
         reader.finish().map_err(bad_input)?;
         attempt.survey(&attempt.conf).check().map_err(bad_input)?;
+        if let Some(metrics) = metrics {
+            metrics::start(metrics, &attempt.container.yarn, &attempt.hadoop, &attempt.journal)
+                .map_err(|cause| bad_input(format_args!("{}: {cause}", settings::METRICS_TOKEN)))?;
+        }
         match &attempt.command.mode {
             Mode::Client { driver_host, driver_port } => {
                 client_mode::run(&attempt, &mut rm, driver_host, *driver_port).await
@@ -90,19 +91,32 @@ async fn conduct(words: &[OsString]) -> Result<i32, Box<dyn Error>> {
     let code = outcome.exit_code;
     let stop_driver = OptionFuture::from(driver.map(ChildDriver::stop));
     let history_url = attempt.history_url.take();
-    let end = master::conclude(&staging, &mut rm, outcome, ending, &history_url, earlier);
+    let end = master::conclude(
+        &staging,
+        &mut rm,
+        outcome,
+        ending,
+        &history_url,
+        earlier,
+        &attempt.journal,
+    );
     termination.wind_up(is_hurried, stop_driver, end).await;
     Ok(code)
 }
 
 impl Attempt {
-    fn open(words: &[OsString]) -> Result<(Self, ResourceManager), Box<dyn Error>> {
+    fn open(
+        words: &[OsString],
+        journal: Journal,
+    ) -> Result<(Self, ResourceManager), Box<dyn Error>> {
         let command = AmCommand::parse(words)?;
         let container = Container::from_environment()?;
         let properties = command.system_properties();
         let conf = SparkConf::read_file(&command.properties_file)?
             .with_system_properties(properties.clone());
         conf.hide_secrets();
+        logging::configure(settings::log(&conf.reader()));
+        info!("yarnmaster {} is this application's master", env!("CARGO_PKG_VERSION"));
 
         let mut hadoop = Configuration::for_container(&container.class_path, properties)?;
         hadoop.set_from_class_path("hive-site.xml")?;
@@ -121,6 +135,7 @@ impl Attempt {
             container,
             conf,
             hadoop,
+            journal,
         };
         Ok((attempt, rm))
     }

@@ -9,7 +9,7 @@ use super::jars::SparkJars;
 use super::rpc::DriverLink;
 use super::settings;
 use super::supply::{self, DriverAddress, Supply};
-use crate::allocator::ExecutorId;
+use crate::allocator::{ExecutorId, WaitReason};
 use crate::master::{Outcome, bad_input, exit_code, mishap};
 use crate::yarn::ResourceManager;
 use crate::yarn::web_proxy::WebProxy;
@@ -20,7 +20,7 @@ pub(super) async fn run(
     host: &str,
     port: u16,
 ) -> Result<(), Outcome> {
-    let Attempt { container, conf, .. } = attempt;
+    let Attempt { container, conf, journal, .. } = attempt;
     let reader = conf.reader();
     let cores = reader.count("spark.yarn.am.cores").unwrap_or(1);
     let silence_is_failure =
@@ -35,13 +35,22 @@ pub(super) async fn run(
     let jars = Arc::new(SparkJars::find(&container.class_path).map_err(mishap)?);
     let driver = DriverAddress { host, port, ui: conf.raw("spark.driver.appUIAddress") };
     let supply = Supply::plan(attempt, &jars, conf, driver)?;
-    let (link, incoming) = DriverLink::connect(&supply.link, jars.clone()).await.map_err(mishap)?;
+    let silence = &format!("The driver at {host}:{port} does not answer.");
+    let connection = DriverLink::connect(&supply.link, jars.clone());
+    let (link, incoming) =
+        journal.waiting_for(WaitReason::Driver, silence, connection).await.map_err(mishap)?;
+    let ask_last_executor = async || {
+        journal
+            .waiting_for(WaitReason::Driver, silence, link.last_executor_id())
+            .await
+            .map_err(mishap)
+    };
 
     let filter_params = filter_params.await.map_err(mishap)?;
     link.add_web_ui_filter(jars.ui_filter_class(), &filter_params, &container.yarn.proxy_base);
     let last_executor = match attempt.number() {
         1 => ExecutorId(0),
-        _ => link.last_executor_id().await.map_err(mishap)?,
+        _ => ask_last_executor().await?,
     };
     link.register_cluster_manager();
     let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
@@ -53,7 +62,7 @@ pub(super) async fn run(
     );
     if races_with_us(jars.version(), driver_awaits_executors) {
         // Any answer shows that the driver has dealt with all that we sent before.
-        link.last_executor_id().await.map_err(mishap)?;
+        ask_last_executor().await?;
     }
 
     let resources = async { supply::resources(attempt, &supply::shipped_files(attempt)?).await };

@@ -5,6 +5,7 @@ use std::env;
 
 use nix::unistd::{Uid, User};
 
+use crate::control::record::STATUS_TEXT_FILE;
 use crate::master::{self, ContainerError};
 
 #[derive(Clone, Default)]
@@ -36,11 +37,15 @@ impl Container {
         })
     }
 
-    /// Links to this container's logs, for Spark's UI.
+    /// Links to this container's logs and to the master's status, for Spark's UI.
     pub fn log_urls(&self, scheme: &str) -> Vec<(String, String)> {
         let Self { yarn, spark_user, .. } = self;
         let (id, address) = (yarn.id, yarn.node_http_address());
         let base = format!("{scheme}{address}/node/containerlogs/{id}/{spark_user}");
-        ["stdout", "stderr"].map(|log| (log.into(), format!("{base}/{log}?start=-4096"))).into()
+        let logs =
+            ["stdout", "stderr"].map(|log| (log.into(), format!("{base}/{log}?start=-4096")));
+        logs.into_iter()
+            .chain([("status".into(), format!("{base}/{STATUS_TEXT_FILE}?start=0"))])
+            .collect()
     }
 }

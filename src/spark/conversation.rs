@@ -15,13 +15,18 @@ use super::attempt::Attempt;
 use super::launch::{LaunchTemplate, Resources};
 use super::profiles::{DEFAULT_PROFILE, ExecutorKind, Profiles};
 use super::rpc::{DriverLink, ExecutorRequest, Incoming, LinkError, LossReply};
-use crate::allocator::{Demand, Event, ExecutorId, Launch, Locality, ProfileId, Target};
+use crate::allocator::{
+    Demand, Event, ExecutorId, Launch, Locality, ProfileId, Target, WaitReason,
+};
 use crate::master::{DriverEnd, Notice, Outcome, mishap};
 use crate::yarn::LaunchContext;
 
 /// In cluster mode the driver does not send the tokens that it renews. It renews them while a
 /// quarter of their life is left.
 const TOKEN_POLL: Duration = Duration::from_secs(3);
+
+const NO_TOKENS: &str = "The driver has not answered the call for its tokens, which launches need.";
+const NO_ARCHIVE: &str = "The staging directory's file system has not described Spark's settings archive, which launches need.";
 
 pub(super) struct Conversation<'a> {
     attempt: &'a Attempt,
@@ -82,8 +87,10 @@ impl<'a> Conversation<'a> {
     ) -> Result<Parting, Outcome> {
         let attempt = self.attempt;
         let preparation = async {
-            let has_tokens = fetch_tokens(attempt, link).await.map_err(mishap)?;
-            Ok((has_tokens, resources.await?))
+            let (journal, tokens) = (&attempt.journal, fetch_tokens(attempt, link));
+            let has_tokens = journal.waiting_for(WaitReason::Driver, NO_TOKENS, tokens).await;
+            let has_tokens = has_tokens.map_err(mishap)?;
+            Ok((has_tokens, journal.waiting_for(WaitReason::Staging, NO_ARCHIVE, resources).await?))
         };
         let mut preparation = pin!(preparation.fuse());
         let mut token_poll = None;

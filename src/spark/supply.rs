@@ -18,7 +18,7 @@ use super::settings;
 use super::shim::AnyStaging;
 use super::unsupported::Survey;
 use crate::allocator::{self, Allocator, Demand, Event, ExecutorId, Locality, Target};
-use crate::master::{self, MasterEnd, Outcome, bad_input, exit_code, mishap};
+use crate::master::{self, Journal, MasterEnd, Outcome, bad_input, exit_code, mishap};
 use crate::yarn::racks::RackResolver;
 use crate::yarn::web_proxy::WebProxy;
 use crate::yarn::{ResourceManager, master_expiry};
@@ -42,6 +42,7 @@ pub(super) struct Allocation<'a> {
     racks: RackResolver,
     launch_slots: NonZeroUsize,
     driver: MasterEnd,
+    journal: Journal,
 }
 
 /// Where a driver listens.
@@ -104,6 +105,7 @@ impl<'a> Supply<'a> {
             racks: RackResolver::new(hadoop).map_err(bad_input)?,
             launch_slots: settings::launch_slots(&live),
             driver: master_end,
+            journal: attempt.journal.clone(),
         };
         [live, submitted].into_iter().try_for_each(Reader::finish).map_err(bad_input)?;
         let conversation = Conversation::new(attempt, driver_end, profiles, template);
@@ -119,20 +121,22 @@ impl Allocation<'_> {
         last_executor: ExecutorId,
         on_registered: impl FnOnce(),
     ) -> Outcome {
-        let registration = match rm.register(&self.host, &self.tracking_url).await {
-            Ok(registration) => registration,
-            Err(cause) => {
-                // A warning may hold the reason.
-                self.survey.warn().await;
-                // Unregistering would fail in the same way.
-                return Outcome::ended_by_yarn(exit_code::CANNOT_RUN, cause);
-            }
-        };
+        let registration =
+            match self.journal.registering(rm.register(&self.host, &self.tracking_url)).await {
+                Ok(registration) => registration,
+                Err(cause) => {
+                    // A warning may hold the reason.
+                    self.survey.warn().await;
+                    // Unregistering would fail in the same way.
+                    return Outcome::ended_by_yarn(exit_code::CANNOT_RUN, cause);
+                }
+            };
         info!("Registered with the ResourceManager in queue {}", registration.queue);
         on_registered();
         let now = Instant::now().into_std();
         let allocator = Allocator::new(self.settings, registration, last_executor, now);
-        let allocation = master::run(rm, allocator, self.racks, self.launch_slots, self.driver);
+        let allocation =
+            master::run(rm, allocator, self.racks, self.launch_slots, self.driver, self.journal);
         tokio::join!(allocation, self.survey.warn()).0
     }
 }

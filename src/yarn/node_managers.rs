@@ -1,7 +1,8 @@
 //! Starts containers on the nodes.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
+use std::time::Duration;
 
 use parking_lot::Mutex;
 use prost::Message;
@@ -14,10 +15,12 @@ use super::launch_context::LaunchContext;
 use super::protos::*;
 use super::retry::RetryPolicy;
 use super::settings::IpcSettings;
-use crate::allocator::{Grant, LaunchError, NodeId};
+use crate::allocator::{ContainerId, Grant, LaunchError, NodeId};
 use crate::hadoop::Token;
 
 const PROTOCOL: &str = "org.apache.hadoop.yarn.api.ContainerManagementProtocolPB";
+/// For a question whose answer nothing depends on.
+const QUESTION_TIME: Duration = Duration::from_secs(10);
 
 /// A client for every NodeManager. Clones share their tokens.
 #[derive(Clone)]
@@ -26,13 +29,26 @@ pub struct NodeManagers(Arc<Shared>);
 struct Shared {
     /// The newest token for each node. The ResourceManager sends each one only once.
     tokens: Mutex<HashMap<NodeId, Arc<Token>>>,
+    web_ports: Mutex<HashMap<NodeId, u16>>,
+    /// The starts that have no answer yet, oldest first.
+    starts: Mutex<BTreeMap<(Instant, ContainerId), NodeId>>,
     ipc: IpcSettings,
     retry: RetryPolicy,
 }
 
+/// Takes an entry off `starts`, however its call ends.
+struct UnderWay<'a>(&'a Shared, (Instant, ContainerId));
+
+impl Drop for UnderWay<'_> {
+    fn drop(&mut self) {
+        self.0.starts.lock().remove(&self.1);
+    }
+}
+
 impl NodeManagers {
     pub(super) fn new(ipc: IpcSettings, retry: RetryPolicy) -> Self {
-        Self(Arc::new(Shared { tokens: Mutex::default(), ipc, retry }))
+        let (tokens, web_ports, starts) = Default::default();
+        Self(Arc::new(Shared { tokens, web_ports, starts, ipc, retry }))
     }
 
     pub(super) fn add_tokens(&self, tokens: Vec<NmTokenProto>) {
@@ -48,8 +64,47 @@ impl NodeManagers {
             matches!(report.node_state(), NsDecommissioned | NsLost | NsRebooted | NsShutdown)
         });
         for node in departed.filter_map(|report| report.node_id.clone()) {
-            self.0.tokens.lock().remove(&node.into());
+            let node = node.into();
+            self.0.tokens.lock().remove(&node);
+            self.0.web_ports.lock().remove(&node);
         }
+    }
+
+    pub(super) fn add_web_ports(&self, containers: &[ContainerProto]) {
+        let entry = |it: &ContainerProto| {
+            let port = it.node_http_address().rsplit_once(':')?.1.parse::<u16>().ok()?;
+            Some((it.node_id.clone()?.into(), port))
+        };
+        self.0.web_ports.lock().extend(containers.iter().filter_map(entry));
+    }
+
+    /// Where a node that has granted a container serves its logs.
+    pub fn web_port(&self, node: &NodeId) -> Option<u16> {
+        self.0.web_ports.lock().get(node).copied()
+    }
+
+    /// The node that has left a start unanswered the longest, and since when.
+    pub fn longest_start(&self) -> Option<(Instant, NodeId)> {
+        self.0.starts.lock().first_key_value().map(|(&(since, _), node)| (since, node.clone()))
+    }
+
+    /// The names of the files that a container still waits for, in order, if its node says.
+    pub async fn files_to_fetch(
+        &self,
+        node: &NodeId,
+        container: ContainerId,
+    ) -> Option<Vec<String>> {
+        let request = GetLocalizationStatusesRequestProto { container_id: vec![container.into()] };
+        let token = self.token(node).ok()?;
+        let call = self.call(node, &token, "getLocalizationStatuses", &request);
+        let response: GetLocalizationStatusesResponseProto =
+            timeout(QUESTION_TIME, call).await.ok()?.ok()?;
+        let files = response.cntn_localization_statuses.into_iter().next()?.localization_statuses;
+        let pending = Some(LocalizationStateProto::LPending.into());
+        let files = files.into_iter().filter(|file| file.localization_state == pending);
+        let mut names: Vec<_> = files.filter_map(|file| file.resource_key).collect();
+        names.sort();
+        Some(names)
     }
 
     /// Has the grant's node start it, trying until the node answers or its time is up.
@@ -61,6 +116,8 @@ impl NodeManagers {
             }],
         };
         let (node, budget) = (&grant.node, self.0.retry.budget);
+        let under_way = UnderWay(&self.0, (Instant::now(), grant.container));
+        self.0.starts.lock().insert(under_way.1, node.clone());
         let mut last_failure = None;
         match timeout(budget, self.deliver(grant, &request, &mut last_failure)).await {
             Ok(result) => result.map_err(LaunchError::Refused),
@@ -84,7 +141,7 @@ impl NodeManagers {
         let node = &grant.node;
         loop {
             let token = self.token(node)?;
-            let error = match self.call(node, &token, request).await {
+            let error = match self.call(node, &token, "startContainers", request).await {
                 Ok(response) => return verdict(response, last_failure.is_some()),
                 Err(error) => error,
             };
@@ -104,16 +161,17 @@ impl NodeManagers {
     }
 
     /// A connection takes about 2 ms to open, so none is kept.
-    async fn call(
+    async fn call<Response: Message + Default>(
         &self,
         node: &NodeId,
         token: &Token,
-        request: &StartContainersRequestProto,
-    ) -> Result<StartContainersResponseProto, CallError> {
+        method: &'static str,
+        request: &impl Message,
+    ) -> Result<Response, CallError> {
         let identity = Identity::Token(token.clone());
         let connection =
             Connection::open(&node.to_string(), PROTOCOL, &identity, &self.0.ipc).await?;
-        connection.call("startContainers", request).await
+        connection.call(method, request).await
     }
 
     fn token(&self, node: &NodeId) -> Result<Arc<Token>, String> {

@@ -174,6 +174,7 @@ impl ResourceManager {
         let registration = match reply {
             Ok(reply) => {
                 self.node_managers.add_tokens(reply.nm_tokens_from_previous_attempts);
+                self.node_managers.add_web_ports(&reply.containers_from_previous_attempts);
                 let leftovers = &reply.containers_from_previous_attempts;
                 let cores = SchedulerResourceTypes::Cpu.into();
                 Registration {
@@ -221,6 +222,7 @@ impl ResourceManager {
         // In this order, as one reply may tell of a node's loss and bring its token since its return.
         self.node_managers.forget_departed(&response.updated_nodes);
         self.node_managers.add_tokens(std::mem::take(&mut response.nm_tokens));
+        self.node_managers.add_web_ports(&response.allocated_containers);
         Ok(heartbeat::reply(response))
     }
 

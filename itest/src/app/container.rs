@@ -3,6 +3,8 @@
 use std::fs;
 use std::path::PathBuf;
 
+use yarnmaster::control::record::{RECORD_FILE, View};
+
 use super::Launch;
 use crate::{Cluster, Daemon, Descendant, logs};
 
@@ -57,6 +59,12 @@ impl Container {
 
     pub fn stderr(&self) -> String {
         logs::read(&self.log_dir.join("stderr"))
+    }
+
+    /// What a master has recorded so far.
+    pub fn record(&self) -> View {
+        let Ok(bytes) = fs::read(self.log_dir.join(RECORD_FILE)) else { return View::default() };
+        View::parse(&bytes).expect("the master's record")
     }
 
     /// Every live process that writes to its `stderr`, parents first.

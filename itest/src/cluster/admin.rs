@@ -2,8 +2,10 @@
 
 use std::fs;
 
+use serde_json::json;
+
 use super::{Cluster, ClusterSpec, Daemon};
-use crate::wait_until;
+use crate::{http, must, wait_until};
 
 impl ClusterSpec {
     /// Lets [`Cluster::command_rm`] work.
@@ -21,6 +23,28 @@ impl Cluster {
         fs::write(dir.join("partial"), command).expect("writing the command");
         fs::rename(dir.join("partial"), dir.join("command")).expect("handing over the command");
         wait_until(&format!("the RM to obey {command:?}"), || !dir.join("command").exists());
+    }
+
+    /// Changes how much memory a node offers. What runs there goes on.
+    pub fn resize(&self, node: usize, memory_mb: u32) {
+        let (host, nodes) = (self.node_host(node), self.rm_json("nodes"));
+        let nodes = nodes["nodes"]["node"].as_array().expect("a list of nodes");
+        let node = nodes.iter().find(|it| it["nodeHostName"] == *host).expect("the node");
+        let path = format!("nodes/{}", node["id"].as_str().expect("its id"));
+        let size =
+            json!({"resource": {"memory": memory_mb, "vCores": 16}, "overCommitTimeout": -1});
+        let url = format!("{}/ws/v1/cluster/{path}/resource", self.rm_url());
+        wait_until("the node's new size", || {
+            // A ResourceManager that is still starting ignores this, and does not say so.
+            must(http::post_json(&url, &size));
+            self.rm_json(&path)["node"]["totalResource"]["memory"] == memory_mb
+        });
+    }
+
+    /// Makes a label known, and gives it to no node.
+    pub fn add_label(&self, name: &str) {
+        let labels = json!({"nodeLabelInfo": [{"name": name, "exclusivity": true}]});
+        must(http::post_json(&format!("{}/ws/v1/cluster/add-node-labels", self.rm_url()), &labels));
     }
 
     /// `yarn rmadmin`.

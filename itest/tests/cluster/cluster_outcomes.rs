@@ -98,6 +98,8 @@ fn attempts_go_on_while_the_window_forgets_failures() {
     app.expect_any_errors();
     app.wait_until("a fourth attempt", || app.am_containers().len() >= 4);
     check_attempt(&app, 3, 13, "no SparkContext for YARN within spark.yarn.am.waitTime (2s)");
+    let ending = app.am_containers()[2].record().ending.unwrap();
+    assert!(ending.exit_code == 13 && ending.message.contains("no SparkContext"), "{ending:?}");
     assert!(app.staging_exists());
 }
 

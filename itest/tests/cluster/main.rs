@@ -25,5 +25,6 @@ mod staging;
 mod staging_file_systems;
 mod submit;
 mod survival;
+mod waits;
 mod web_ui;
 mod yarn_clients;

@@ -33,6 +33,13 @@ fn the_tracking_url_leads_to_the_ui_and_then_to_the_history_server(spark: &Spark
     assert_eq!(am["id"], "yarn-am");
     let am_log = am["processLogs"]["stderr"].as_str().unwrap();
     assert!(am_log.contains(&app.am_containers()[0].id), "{am_log}");
+    let status = am["processLogs"]["status"].as_str().unwrap();
+    let title = format!("{}, attempt 1, under yarnmaster", app.id());
+    app.wait_until("the UI's link shows the master's status", || {
+        let page = http::get(status).unwrap().body;
+        page.contains(&title)
+            && page.contains("      0       1        0         0        1  1 core")
+    });
 
     let tracking_url = app.succeed().report.tracking_url;
     assert_eq!(http::get(&tracking_url).unwrap().url, format!("{history}/history/{}/1", app.id()));

@@ -8,7 +8,8 @@ use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
 use yarnmaster::allocator::*;
-use yarnmaster::master::{self, Attempts, Fate, Notice, Outcome, driver_channel};
+use yarnmaster::control::record::{Entry, View};
+use yarnmaster::master::{self, Attempts, Fate, Journal, Notice, Outcome, driver_channel};
 use yarnmaster::yarn::LaunchContext;
 use yarnmaster::yarn::racks::RackResolver;
 
@@ -64,17 +65,27 @@ impl Setup {
         let allocator = Allocator::new(self.allocator, registration, ExecutorId(0), Instant::now());
         let slots = NonZeroUsize::new(self.launch_slots).unwrap();
         let (master_end, driver) = driver_channel();
+        let journal = Journal::default();
+        let entries = journal.subscribe();
         let (stop, stopped) = oneshot::channel();
         let master = tokio::spawn(async move {
             let outcome = tokio::select! {
-                outcome = master::run(&mut rm, allocator, racks, slots, master_end) => outcome,
+                outcome = master::run(&mut rm, allocator, racks, slots, master_end, journal) => outcome,
                 Ok(outcome) = stopped => outcome,
             };
             let fate = master::finish(&mut rm, &outcome, &self.attempts, "history").await;
             (outcome, fate)
         });
         let notices = supply_launch_contexts(driver.notices);
-        Attempt { yarn, events: driver.events, notices, stop: Some(stop), master }
+        Attempt {
+            yarn,
+            events: driver.events,
+            notices,
+            entries,
+            view: View::default(),
+            stop: Some(stop),
+            master,
+        }
     }
 }
 
@@ -83,6 +94,8 @@ pub struct Attempt {
     pub yarn: FakeYarn,
     events: mpsc::UnboundedSender<Event>,
     notices: mpsc::UnboundedReceiver<Notice>,
+    entries: mpsc::UnboundedReceiver<Entry>,
+    view: View,
     stop: Option<oneshot::Sender<Outcome>>,
     master: JoinHandle<(Outcome, Fate)>,
 }
@@ -110,6 +123,16 @@ impl Attempt {
     /// The next thing that the driver is told, other than a launch.
     pub async fn notice(&mut self) -> Notice {
         timeout(PATIENCE, self.notices.recv()).await.expect("no notice came").unwrap()
+    }
+
+    /// Follows the journal until it has said this.
+    pub async fn view_once(&mut self, holds: impl Fn(&View) -> bool) -> &View {
+        while !holds(&self.view) {
+            let entry = timeout(PATIENCE, self.entries.recv()).await.ok().flatten();
+            let entry = entry.unwrap_or_else(|| panic!("never came true: {:#?}", self.view));
+            self.view.apply(entry);
+        }
+        &self.view
     }
 
     pub fn has_told_nothing_more(&self) -> bool {

@@ -4,6 +4,7 @@
 mod client;
 mod node_manager_client;
 mod resource_manager_client;
+mod waits;
 
 mod allocation;
 mod attempt;

@@ -5,8 +5,8 @@ use std::fmt::Write;
 use super::Allocator;
 use crate::allocator::requests::Requests;
 use crate::allocator::{
-    Excluded, Gauges, Host, Observation, Obstacle, Profile, ProfileId, Resources, Standing,
-    WaitReason,
+    ContainerId, Excluded, ExecutorId, Gauges, Host, NodeId, Observation, Obstacle, Profile,
+    ProfileId, Resources, Standing, WaitReason,
 };
 
 const EXCLUSIONS_NAMED: usize = 3;
@@ -23,6 +23,20 @@ impl Allocator {
 
     pub fn profile(&self, id: ProfileId) -> Option<&Profile> {
         self.profiles.get(&id).map(|requests| &requests.profile)
+    }
+
+    /// All that hold a container. In a new allocator, those that it has inherited.
+    pub fn executors(&self) -> impl Iterator<Item = (ExecutorId, ProfileId, ContainerId, &NodeId)> {
+        self.executors.iter().map(|(id, it)| (id, it.profile, it.container, &it.node))
+    }
+
+    pub fn container_of(&self, id: ExecutorId) -> Option<(ContainerId, &NodeId)> {
+        self.executors.get(id).map(|executor| (executor.container, &executor.node))
+    }
+
+    /// Whether any executor is starting, or is lost and awaits its status.
+    pub fn has_unsettled_executors(&self) -> bool {
+        self.executors.len() > self.executors.running() as usize
     }
 
     pub fn standings(&self) -> impl Iterator<Item = Standing> {

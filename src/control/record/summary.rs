@@ -18,6 +18,8 @@ pub struct Summary {
     pub updated_at: Millis,
     /// Absent until the master has registered.
     pub queue: Option<String>,
+    /// Where the metrics are served, as `host:port`.
+    pub metrics: Option<String>,
     pub wait: Option<Wait>,
     pub profiles: Vec<ProfileSummary>,
     pub exit_counts: BTreeMap<ExitKind, u64>,
@@ -65,6 +67,7 @@ impl View {
             started_at: self.started_at,
             updated_at: self.updated_at,
             queue: self.queue.clone(),
+            metrics: self.metrics.clone(),
             wait: self.present_wait().cloned(),
             profiles: profiles.collect(),
             exit_counts: self.exit_counts.clone(),

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::fmt::{self, Write};
 use std::time::{Duration, UNIX_EPOCH};
 
-use super::{Counts, Millis, ProfileSummary, Size, Summary};
+use super::{Counts, Master, Millis, ProfileSummary, Size, Summary};
 
 const HOSTS_SHOWN: usize = 8;
 const EXCLUSIONS_SHOWN: usize = 20;
@@ -37,7 +37,21 @@ impl Summary {
         page.profiles(&self.profiles);
         page.exits(self);
         page.exclusions(self);
+        if let Some(address) = self.metrics.as_ref().filter(|_| self.ending.is_none()) {
+            page.heading(format_args!("Metrics: http://{address}/metrics"));
+        }
         page.text
+    }
+
+    /// The same as a file that stands alone.
+    pub(super) fn page(&self) -> String {
+        let Master { application, attempt, host, version, .. } = &self.master;
+        let mut page = Page { text: String::new(), now: None };
+        page.line(format_args!(
+            "{application}, attempt {attempt}, under yarnmaster {version} on {host}"
+        ));
+        page.line(format_args!("Last changed at {}", date(self.updated_at)));
+        format!("{}\n{}", page.text, self.text(None))
     }
 }
 

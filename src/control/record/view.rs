@@ -6,11 +6,6 @@ use serde::{Deserialize, Serialize};
 
 use super::{Entry, Excluded, Exit, ExitKind, Fact, Master, Millis, Obstacle, Placement, Size};
 
-/// What [`View::forget_old_history`] keeps.
-pub(super) const EXITS_KEPT: usize = 10_000;
-const QUOTED_EXITS_KEPT: usize = 200;
-const SAMPLES_KEPT: usize = 10_000;
-const WAITS_KEPT: usize = 1000;
 /// A profile's changes within this time share a sample.
 const SAMPLE_GRAIN: Millis = 100;
 
@@ -23,6 +18,8 @@ pub struct View {
     pub updated_at: Millis,
     /// Absent until the master has registered.
     pub queue: Option<String>,
+    /// Where the metrics are served, as `host:port`.
+    pub metrics: Option<String>,
     pub profiles: BTreeMap<u32, ProfileView>,
     /// Those that hold a container, or did when the attempt ended. None is ever forgotten.
     pub live: BTreeMap<u32, Executor>,
@@ -107,13 +104,16 @@ impl View {
         match fact {
             Fact::Started(master) => (self.master, self.started_at) = (master, at),
             Fact::Registered { queue } => self.queue = Some(queue),
+            Fact::Metrics { address } => self.metrics = Some(address),
             Fact::Profile { profile, size } => {
                 self.profiles.entry(profile).or_default().size = size
             }
             Fact::Demand { profile, target, pending } => {
                 self.count(at, profile, |counts| *counts = Counts { target, pending, ..*counts });
             }
-            Fact::Granted { executor, placement } => self.on_granted(at, executor, placement),
+            Fact::Granted { executor, placement } | Fact::Adopted { executor, placement } => {
+                self.on_granted(at, executor, placement)
+            }
             Fact::Launched { executor } => self.on_launched(at, executor),
             Fact::Exited { executor, exit } => self.on_exited(at, executor, exit),
             Fact::Excluded { host, why } => {
@@ -137,23 +137,6 @@ impl View {
 
     pub fn present_wait(&self) -> Option<&Wait> {
         self.waits.back().filter(|wait| wait.until.is_none())
-    }
-
-    /// Bounds the history, and leaves the present as it is. Meant to follow each entry.
-    pub(super) fn forget_old_history(&mut self) {
-        fn keep<T>(items: &mut VecDeque<T>, count: usize) -> Option<T> {
-            items.drain(..items.len().saturating_sub(count)).next_back()
-        }
-        let forgotten = [
-            keep(&mut self.exited, EXITS_KEPT).and_then(|executor| executor.exited_at),
-            keep(&mut self.samples, SAMPLES_KEPT).map(|sample| sample.at),
-            keep(&mut self.waits, WAITS_KEPT).and_then(|wait| wait.until),
-        ];
-        self.whole_since = forgotten.into_iter().fold(self.whole_since, Ord::max);
-        let unquoted = self.exited.iter_mut().nth_back(QUOTED_EXITS_KEPT);
-        if let Some(exit) = unquoted.and_then(|executor| executor.exit.as_mut()) {
-            exit.quotes = Vec::new();
-        }
     }
 
     fn on_granted(&mut self, at: Millis, id: u32, placement: Placement) {

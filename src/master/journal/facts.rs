@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::allocator::{Excluded, Exit, Obstacle, Resources};
+use crate::master::Container;
 
 /// Milliseconds since 1970, by the clock of the master's node.
 pub type Millis = u64;
@@ -23,6 +24,10 @@ pub enum Fact {
     Registered {
         queue: String,
     },
+    /// Where the metrics are served, as `host:port`.
+    Metrics {
+        address: String,
+    },
     /// Comes before any other fact about the profile.
     Profile {
         profile: u32,
@@ -35,6 +40,12 @@ pub enum Fact {
         pending: u32,
     },
     Granted {
+        executor: u32,
+        #[serde(flatten)]
+        placement: Placement,
+    },
+    /// An executor of an earlier attempt. It counts as launched once YARN confirms that it runs.
+    Adopted {
         executor: u32,
         #[serde(flatten)]
         placement: Placement,
@@ -104,6 +115,18 @@ pub struct Placement {
     pub web_port: Option<u16>,
     /// When the oldest open request of the profile was sent. YARN does not say which one it met.
     pub requested_at: Millis,
+}
+
+impl From<&Container> for Master {
+    fn from(container: &Container) -> Self {
+        Self {
+            application: container.id.application.to_string(),
+            attempt: container.attempt(),
+            container: container.id.to_string(),
+            host: container.node_host.clone(),
+            version: env!("CARGO_PKG_VERSION").into(),
+        }
+    }
 }
 
 impl From<&Resources> for Size {

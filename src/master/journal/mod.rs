@@ -2,6 +2,7 @@
 
 mod facts;
 
+use std::collections::BTreeMap;
 use std::pin::pin;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
@@ -33,15 +34,15 @@ struct Shared {
 struct State {
     listeners: Vec<mpsc::UnboundedSender<Entry>>,
     gauges: Gauges,
-    /// By [`Stage`]. The first that is there is shown.
-    waits: [Option<(Instant, Obstacle)>; 2],
+    /// The first is shown.
+    waits: BTreeMap<Stage, (Instant, Obstacle)>,
     shown: Option<Obstacle>,
     has_ended: bool,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Stage {
-    Preparation,
+    Preparation(WaitReason),
     Allocation,
 }
 
@@ -85,10 +86,10 @@ impl Journal {
         message: impl ToString,
         step: impl Future<Output = T>,
     ) -> T {
-        struct Waiting<'a>(&'a Journal);
+        struct Waiting<'a>(&'a Journal, Stage);
         impl Drop for Waiting<'_> {
             fn drop(&mut self) {
-                self.0.set_wait(Stage::Preparation, None);
+                self.0.set_wait(self.1, None);
             }
         }
 
@@ -97,9 +98,15 @@ impl Journal {
             return result;
         }
         let obstacle = Obstacle { reason, message: message.to_string() };
-        self.set_wait(Stage::Preparation, Some((since, obstacle)));
-        let _until_done_or_dropped = Waiting(self);
+        let stage = Stage::Preparation(reason);
+        self.set_wait(stage, Some((since, obstacle)));
+        let _until_done_or_dropped = Waiting(self, stage);
         step.await
+    }
+
+    pub async fn registering<T>(&self, call: impl Future<Output = T>) -> T {
+        let message = "The ResourceManager does not answer the master's call to register.";
+        self.waiting_for(WaitReason::ResourceManagerSilent, message, call).await
     }
 
     pub fn gauges(&self) -> Gauges {
@@ -113,8 +120,9 @@ impl Journal {
     /// The log hears of a new reason, and the listeners of new words too.
     pub(super) fn set_wait(&self, stage: Stage, wait: Option<(Instant, Obstacle)>) {
         let mut state = self.0.state.lock();
-        state.waits[stage as usize] = wait;
-        let wait = state.waits.iter().flatten().next().cloned();
+        state.waits.remove(&stage);
+        state.waits.extend(wait.map(|wait| (stage, wait)));
+        let wait = state.waits.values().next().cloned();
         let obstacle = wait.as_ref().map(|(_, obstacle)| obstacle.clone());
         if obstacle == state.shown {
             return;
@@ -139,5 +147,41 @@ impl Journal {
     pub(super) fn millis(&self, time: Instant) -> Millis {
         let (instant, millis) = self.0.origin;
         millis + time.saturating_duration_since(instant).as_millis() as Millis
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use tokio::time::sleep;
+
+    use super::*;
+
+    fn facts(entries: &mut mpsc::UnboundedReceiver<Entry>) -> Vec<Fact> {
+        std::iter::from_fn(|| Some(entries.try_recv().ok()?.fact)).collect()
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn only_a_slow_step_is_a_wait_and_it_counts_from_its_start() {
+        let journal = Journal::default();
+        let mut entries = journal.subscribe();
+        let step = |time| journal.waiting_for(WaitReason::Staging, "Slow.", sleep(time));
+        step(PATIENCE / 2).await;
+        assert_eq!(facts(&mut entries), []);
+
+        let since = journal.millis(Instant::now());
+        timeout(PATIENCE * 2, step(PATIENCE * 3)).await.unwrap_err();
+        let obstacle = Obstacle { reason: WaitReason::Staging, message: "Slow.".into() };
+        assert_eq!(facts(&mut entries), [Fact::Waiting { since, obstacle }, Fact::WaitOver]);
+    }
+
+    #[test]
+    fn secrets_are_masked_and_nothing_follows_the_end() {
+        redaction::watch(None, vec![("password".into(), "journal-tiger".into())]);
+        let journal = Journal::default();
+        let mut entries = journal.subscribe();
+        journal.note(Fact::Ended { exit_code: 1, message: "Wrong: journal-tiger".into() });
+        journal.note(Fact::WaitOver);
+        let message = "Wrong: *********(redacted)".into();
+        assert_eq!(facts(&mut entries), [Fact::Ended { exit_code: 1, message }]);
     }
 }

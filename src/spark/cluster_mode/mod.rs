@@ -24,7 +24,7 @@ use super::jars::SparkJars;
 use super::quick_close;
 use super::rpc::{DriverLink, LinkSettings};
 use super::supply::{self, DriverAddress, Supply};
-use crate::allocator::ExecutorId;
+use crate::allocator::{ExecutorId, WaitReason};
 use crate::hadoop::Configuration;
 use crate::master::child::start_watchdog;
 use crate::master::{Outcome, bad_input, mishap};
@@ -57,8 +57,9 @@ pub(super) async fn run(
         tokio::join!(early_resources.as_mut(), rm.connect());
         pending().await
     };
+    let no_context = "The program has not created its SparkContext yet.";
     let context = tokio::select! {
-        progress = driver.progress() => match progress {
+        progress = attempt.journal.waiting_for(WaitReason::Driver, no_context, driver.progress()) => match progress {
             Progress::Ready(context) => context,
             Progress::Ended(result) => return result,
         },

@@ -6,10 +6,16 @@
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
+use clap::ValueEnum;
+
 use super::conf::{ByteUnit, Reader, TimeUnit};
 use crate::allocator;
+use crate::control::metrics::MetricsSettings;
 use crate::hadoop::{ConfigError, Configuration};
+use crate::logging::{LogFormat, LogSettings};
 use crate::master::{Attempts, EndingSettings};
+
+pub const METRICS_TOKEN: &str = "spark.yarnmaster.metrics.token";
 
 const LAUNCH_SLOTS: NonZeroUsize = NonZeroUsize::new(25).unwrap();
 
@@ -97,6 +103,22 @@ pub fn allocator_settings(
         exit_code_meanings: EXIT_CODES.map(|(code, meaning)| (code, meaning.to_owned())).into(),
         ..default
     }
+}
+
+pub fn log(conf: &Reader<'_>) -> LogSettings {
+    fn choice<T: ValueEnum>(text: &str) -> Option<T> {
+        T::from_str(text, true).ok()
+    }
+    let level = conf.parsed("spark.yarnmaster.log.level", "error, warn, info or debug", choice);
+    let format = conf.parsed("spark.yarnmaster.log.format", "text or json", choice);
+    let sparks = conf.is_on("spark.log.structuredLogging.enabled").then_some(LogFormat::Json);
+    LogSettings { level: level.unwrap_or_default(), format: format.or(sparks).unwrap_or_default() }
+}
+
+pub fn metrics(conf: &Reader<'_>) -> Option<MetricsSettings> {
+    let expected = "a port, or a range of ports such as 9400-9409";
+    let ports = conf.parsed("spark.yarnmaster.metrics.port", expected, |text| text.parse().ok())?;
+    Some(MetricsSettings { ports, token: conf.text(METRICS_TOKEN) })
 }
 
 pub fn launch_slots(conf: &Reader<'_>) -> NonZeroUsize {

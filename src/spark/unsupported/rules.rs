@@ -8,6 +8,10 @@ use super::Survey;
 /// Every `spark.yarnmaster.*` setting that some part of the master reads.
 const OWN_SETTINGS: &[&str] = &[
     "spark.yarnmaster.executor.launchTimeout",
+    "spark.yarnmaster.log.format",
+    "spark.yarnmaster.log.level",
+    "spark.yarnmaster.metrics.port",
+    crate::spark::settings::METRICS_TOKEN,
     crate::spark::switch::KEEP_COPY,
     crate::spark::quick_close::SETTING,
 ];
@@ -160,7 +164,8 @@ pub const RULES: &[Rule] = &[
             Setting("spark.yarn.metrics.namespace", &[]),
             MetricsFile,
         ],
-        reason: "no sink gets the applicationMaster metrics. Those of the driver and the executors go on",
+        reason: "no sink gets the applicationMaster metrics; spark.yarnmaster.metrics.port serves \
+                 them to Prometheus. Those of the driver and the executors go on",
     },
     Rule {
         answer: Warn,
@@ -176,14 +181,13 @@ pub const RULES: &[Rule] = &[
         answer: Warn,
         applies: in_client_mode,
         signs: &[
-            Setting("spark.log.structuredLogging.enabled", &["false"]),
             File("log4j2.properties"),
             File("log4j2.xml"),
             File("log4j2.json"),
             File("log4j2.yaml"),
             File("log4j2.yml"),
         ],
-        reason: "its own log is plain text on standard error",
+        reason: "its own log goes to standard error, as spark.yarnmaster.log.level and .format say",
     },
     Rule {
         answer: Warn,

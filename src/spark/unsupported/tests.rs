@@ -46,6 +46,7 @@ async fn defaults_that_a_vendors_tool_writes_out_earn_no_warning() {
         "spark.yarn.launchContainers=true",
         "spark.yarn.unmanagedAM.enabled=false",
         "spark.yarnmaster.executor.launchTimeout=1h",
+        "spark.log.structuredLogging.enabled=true",
     ];
     let metrics = "#*.sink.csv.class=CsvSink\n*.sink.servlet.path=/m\nexecutor.source.jvm.class=J";
     let files = [("__spark_conf__/metrics.properties", metrics)];
@@ -69,7 +70,6 @@ async fn a_setting_without_effect_gets_one_warning_that_names_it_and_hides_its_v
     ];
     let in_client_mode = [
         "spark.log.callerContext=hidden",
-        "spark.log.structuredLogging.enabled=true",
         "spark.yarn.am.defaultJavaOptions=-Dlog4j.configurationFile=hidden",
         "spark.yarn.am.extraJavaOptions=-Da=b \"-javaagent:a.jar=key=hidden\"",
         "spark.yarn.appMasterEnv.SPARK_LOCAL_IP=hidden",

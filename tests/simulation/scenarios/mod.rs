@@ -5,6 +5,7 @@ mod exclusion;
 mod failures;
 mod locality;
 mod losses;
+mod observing;
 mod pacing;
 mod placement;
 mod recovery;

@@ -22,7 +22,7 @@ pub struct Script {
     pub gave_up: Option<GiveUp>,
     /// The call that waits for its reply.
     pub in_flight: Option<Heartbeat>,
-    allocator: Allocator,
+    pub allocator: Allocator,
 }
 
 impl Script {
