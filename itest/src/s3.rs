@@ -4,8 +4,7 @@ use std::net::{Ipv4Addr, TcpStream};
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
-use crate::tools::{self, output_of};
-use crate::{Process, cache, distribution, http, logs, must, scratch_dir, wait_until};
+use crate::{Process, distribution, http, logs, must, scratch_dir, tools, wait_until};
 
 const SERVER_PACKAGES: [&str; 3] = ["moto[s3]==5.1.14", "flask", "flask-cors"];
 
@@ -24,7 +23,9 @@ impl S3Server {
         let log = scratch_dir("s3").join("log");
         let mut python = Command::new(tools::python());
         python.args(["-m", "moto.server", "--host", "127.0.0.1", "--port", &port.to_string()]);
-        python.env("PYTHONPATH", server_packages()).env("AWS_EC2_METADATA_DISABLED", "true");
+        python
+            .env("PYTHONPATH", tools::python_packages("s3-server", &SERVER_PACKAGES))
+            .env("AWS_EC2_METADATA_DISABLED", "true");
         let process = must(Process::spawn(&python, Stdio::null(), &log, &log));
         wait_until("the S3 server to start", || {
             assert!(process.status().is_none(), "the S3 server ended{}", logs::tail(&log, 40));
@@ -49,15 +50,4 @@ pub fn s3a_jars(hadoop_version: &str) -> PathBuf {
     let version = format!("-Dhadoop.version={hadoop_version}");
     let options = [sdk, &version, &format!("-DexcludeGroupIds={PROVIDED_GROUPS}")];
     distribution::maven_jars(&format!("s3a-{hadoop_version}"), "assets/s3a-pom.xml", &options)
-}
-
-fn server_packages() -> PathBuf {
-    // Some of them are built for one version of Python.
-    let name = format!("s3-server-{}", cache::fingerprint((SERVER_PACKAGES, tools::python())));
-    must(cache::entry(&name, |dir| {
-        eprintln!("Fetching an S3 server with pip");
-        let mut pip = Command::new(tools::python());
-        pip.args(["-m", "pip", "install", "--quiet", "--no-compile", "--target"]);
-        output_of(pip.arg(dir).args(SERVER_PACKAGES)).map(drop)
-    }))
 }

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::must;
+use crate::{cache, must};
 
 const JDK: &str = "a JDK (javac, in JAVA_HOME or on the PATH)";
 const MAVEN: &str = "Maven (mvn)";
@@ -48,6 +48,18 @@ pub fn python() -> &'static Path {
         Ok(path) => Path::new(path.trim_end()),
         Err(error) => panic!("please install {PYTHON}: {error:#}"),
     }
+}
+
+/// A folder for `PYTHONPATH`, which pip fills on first use.
+pub fn python_packages(name: &str, requirements: &[&str]) -> PathBuf {
+    // Some packages are built for one version of Python.
+    let entry = format!("{name}-{}", cache::fingerprint((requirements, python())));
+    must(cache::entry(&entry, |dir| {
+        eprintln!("Fetching {name} with pip");
+        let mut pip = Command::new(python());
+        pip.args(["-m", "pip", "install", "--quiet", "--no-compile", "--target"]);
+        output_of(pip.arg(dir).args(requirements)).map(drop)
+    }))
 }
 
 /// Runs a command to its end and returns its standard output. An error holds all that it printed.

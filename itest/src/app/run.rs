@@ -21,10 +21,16 @@ pub struct Run<'a> {
 }
 
 impl Cluster {
-    /// `yarnmaster run` as a user of this cluster would type it.
-    pub fn run_command(&self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Command {
+    /// The command as a user of this cluster would type it.
+    pub fn yarnmaster(&self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Command {
         let mut command = Command::new(yarnmaster(Profile::Dev));
-        command.envs(self.client_environment()).arg("run").args(arguments);
+        command.envs(self.client_environment()).args(arguments);
+        command
+    }
+
+    pub fn run_command(&self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Command {
+        let mut command = self.yarnmaster(["run"]);
+        command.args(arguments);
         command
     }
 }
@@ -45,6 +51,11 @@ impl<'a> Run<'a> {
             assert!(id.is_some() || !has_exited, "nothing was submitted");
             id
         })
+    }
+
+    /// Its first line is the application's id.
+    pub fn stdout(&self) -> String {
+        logs::read(&self.dir.join("stdout"))
     }
 
     /// What the command has told its user.
@@ -113,7 +124,7 @@ impl<'a> Run<'a> {
     }
 
     fn known_id(&self) -> Option<String> {
-        logs::read(&self.dir.join("stdout")).strip_suffix('\n').map(Into::into)
+        self.stdout().split_once('\n').map(|(id, _)| id.into())
     }
 }
 
