@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io;
+use std::mem;
 use std::path::PathBuf;
 use std::pin::pin;
 use std::time::Duration;
@@ -52,7 +53,7 @@ pub(super) async fn keep_with<Written: Future<Output = io::Result<()>>>(
         }
 
         let is_last = writer.view.ending.is_some();
-        let mut written = pin!(write(writer.update()));
+        let mut written = pin!(write(writer.update().await));
         let result = loop {
             tokio::select! {
                 result = &mut written => break result,
@@ -96,18 +97,18 @@ impl Writer {
         true
     }
 
-    fn update(&mut self) -> Update {
+    /// A large view takes many milliseconds to go through, so it is lent to another thread.
+    async fn update(&mut self) -> Update {
         self.has_news = false;
-        let record = match self.unwritten.replace(Vec::new()) {
-            Some(lines) => {
-                self.room -= lines.len();
-                Change::Append(lines)
-            }
-            None => {
-                self.room = ENTRY_BYTES;
-                Change::Replace(self.view.to_bytes())
-            }
-        };
-        Update { record, summary: self.view.summary() }
+        let lines = self.unwritten.replace(Vec::new());
+        self.room = lines.as_ref().map_or(ENTRY_BYTES, |lines| self.room - lines.len());
+        let view = mem::take(&mut self.view);
+        let work = spawn_blocking(move || {
+            let record = lines.map_or_else(|| Change::Replace(view.to_bytes()), Change::Append);
+            (Update { record, summary: view.summary() }, view)
+        });
+        let (update, view) = work.await.expect("the runtime outlives its tasks");
+        self.view = view;
+        update
     }
 }
