@@ -10,6 +10,8 @@ use super::cluster::token;
 use super::{Cluster, Container, Exception, Outcome, Phase};
 
 const ANYWHERE: &str = "*";
+/// Named in grants. Nothing listens there.
+const NODE_WEB_PORT: u16 = 8042;
 const RELEASED: i32 = -100;
 
 impl Cluster {
@@ -100,7 +102,7 @@ impl Cluster {
             self.news.nm_tokens.push(token);
         }
         let grant = ContainerProto {
-            node_http_address: None,
+            node_http_address: Some(format!("{}:{NODE_WEB_PORT}", node.id.host)),
             id: Some(id.into()),
             node_id: Some(node.id_message()),
             resource: Some((&self.max_container).into()),

@@ -22,14 +22,6 @@ const PREFERRED_HOSTS: usize = 20;
 /// A prime, so that steps of this size come by every executor and host.
 const STRIDE: usize = 7919;
 
-const SETTINGS: [&str; 4] = [
-    // By default failures are held against a host for an hour, so their table would still be filling.
-    "spark.executor.failuresValidityInterval=5m",
-    "spark.excludeOnFailure.timeout=5m",
-    "spark.decommission.enabled=true",
-    "spark.storage.decommission.enabled=true",
-];
-
 const PREEMPTED: i32 = -102;
 const OVER_MEMORY: i32 = -104;
 const CRASH: &str = "Last 4096 bytes of stderr :\nERROR Executor: Cannot go on\n\
@@ -58,7 +50,15 @@ struct Victims {
 
 pub async fn run(drivers: &Drivers, hosts: u32, churn: Churn) -> Result<()> {
     let yarn = FakeYarn::start(hosts).await;
-    let mut app = Application::start(drivers, yarn, Am::Yarnmaster, &SETTINGS).await?;
+    // By default failures are held against a host for an hour: their table would still be filling.
+    let memory = churn.seconds.div_ceil(ROWS.into());
+    let settings = [
+        &*format!("spark.executor.failuresValidityInterval={memory}s"),
+        &*format!("spark.excludeOnFailure.timeout={memory}s"),
+        "spark.decommission.enabled=true",
+        "spark.storage.decommission.enabled=true",
+    ];
+    let mut app = Application::start(drivers, yarn, Am::Yarnmaster, &settings).await?;
     app.driver.request(churn.executors, Vec::new()).await?;
     app.until("the first launches", |cluster| cluster.launches >= churn.executors).await?;
 
