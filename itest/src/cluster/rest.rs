@@ -5,7 +5,7 @@ use nix::unistd::{User, getuid};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Cluster, Port};
+use super::{Cluster, Daemon, Port};
 use crate::{http, must};
 
 /// The ResourceManager's view of an application.
@@ -66,14 +66,26 @@ impl Cluster {
         http::put_json(&format!("{url}?user.name={}", self.user()), &json!({"state": "KILLED"}))
     }
 
+    /// Whether a node has told the active ResourceManager that the container runs.
+    pub fn has_seen_running(&self, container: &str) -> bool {
+        let log = self.daemon_log(Daemon::ResourceManager(*self.active_rm.lock()));
+        log.contains(&format!("{container} Container Transitioned from ACQUIRED to RUNNING"))
+    }
+
     pub fn hdfs_exists(&self, path: &str) -> bool {
+        self.hdfs_mode(path).is_some()
+    }
+
+    /// The permissions in octal, if the path exists.
+    pub fn hdfs_mode(&self, path: &str) -> Option<String> {
         let (web, user) = (self.ports.address(Port::NameNodeWeb), self.user());
         let url = format!("http://{web}/webhdfs/v1{path}?op=GETFILESTATUS&user.name={user}");
         let page = must(http::get(&url));
         // A missing web application would give 404 too.
         let missing = page.status == 404 && page.body.contains("FileNotFoundException");
         assert!(page.status == 200 || missing, "{page:?}");
-        !missing
+        let status: Value = serde_json::from_str(&page.body).expect("reading a file's status");
+        status["FileStatus"]["permission"].as_str().map(Into::into)
     }
 
     /// The user of the daemons and of every application.

@@ -18,6 +18,7 @@ mod link_security;
 mod locality;
 mod profiles;
 mod protos;
+mod run;
 mod service_data;
 mod small_container;
 mod spark_retries;

@@ -1,0 +1,60 @@
+//! The ways in which an application of commands ends without success.
+
+use itest::{Cluster, Run, Signal, wait_until};
+
+use super::{Puppets, ids, running};
+
+#[test]
+fn the_failure_limit_ends_the_application_with_the_cause_and_standard_error() {
+    let cluster = Cluster::shared();
+    let script = r#"printf 'the disk is \033[31mfull\n' >&2; echo "key $API_TOKEN" >&2; exit 7"#;
+    let flags = ["--max-failures", "2", "-e", "API_TOKEN=hunter2", "--", "sh", "-c", script];
+    let run = Run::start(cluster, &cluster.run_command(flags));
+    assert_eq!(run.finish(), 1);
+    assert_eq!((ids(&run), run.masters().len()), (vec![1, 2], 1));
+    let said = run.stderr();
+    for part in ["executor failures (2) reached", "exit status 7", "the disk is", "yarnmaster logs"]
+    {
+        assert!(said.contains(part), "{said}");
+    }
+    assert!(!said.contains('\x1b') && !said.contains("hunter2"), "{said}");
+}
+
+#[test]
+fn ctrl_c_ends_the_application() {
+    let cluster = Cluster::shared();
+    let run = Run::start(cluster, &Puppets::new().command(cluster, ""));
+    running(&run, 1);
+    run.signal(Signal::SIGINT);
+    assert_eq!(run.finish(), 130);
+    assert_eq!(cluster.report(&run.id()).unwrap().state, "KILLED");
+}
+
+#[test]
+fn a_submission_that_yarn_rejects_leaves_no_staging_folder() {
+    let cluster = Cluster::shared();
+    let run = Run::start(cluster, &cluster.run_command(["--queue", "nowhere", "--", "true"]));
+    assert_eq!(run.exit_code(), 1);
+    let said = run.stderr();
+    assert!(said.contains("unknown queue: nowhere"), "{said}");
+    let id = said.split(' ').next().unwrap();
+    assert_eq!(cluster.report(id).unwrap().state, "FAILED");
+    assert!(!cluster.hdfs_exists(&format!("/user/{}/.yarnmaster/staging/{id}", cluster.user())));
+}
+
+#[test]
+fn the_next_run_deletes_the_folder_of_a_detached_application_whose_master_crashed() {
+    let (cluster, puppets) = (Cluster::shared(), Puppets::new());
+    let start = |flags| Run::start(cluster, &puppets.command(cluster, flags));
+    let crashed = start("--detach --max-attempts 1");
+    assert_eq!(crashed.exit_code(), 0);
+    running(&crashed, 1);
+    assert!(cluster.hdfs_exists(&crashed.staging_folder()));
+    crashed.masters()[0].process().unwrap().signal(Signal::SIGKILL);
+    wait_until("its end", || cluster.report(&crashed.id()).unwrap().has_ended());
+
+    let next = start("");
+    cluster.kill_application(&next.id()).unwrap();
+    assert_eq!(next.finish(), 3);
+    assert_eq!(crashed.finish(), 0);
+}
