@@ -99,6 +99,14 @@ impl Hadoop {
         let version = format!("-Dhadoop.version={}", self.version);
         maven_jars(&format!("hadoop-{}", self.version), "assets/pom.xml", &[&version])
     }
+
+    /// The jar of Hadoop's own way to run a command in containers.
+    pub fn distributed_shell(&self) -> PathBuf {
+        let version = format!("-Dhadoop.version={}", self.version);
+        let folder =
+            maven_jars(&format!("shell-{}", self.version), "assets/shell-pom.xml", &[&version]);
+        folder.join(format!("hadoop-yarn-applications-distributedshell-{}.jar", self.version))
+    }
 }
 
 pub(crate) fn kdc_jars() -> PathBuf {

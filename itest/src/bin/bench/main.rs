@@ -1,6 +1,7 @@
 //! Measures yarnmaster beside the masters that it replaces, in turn on one real cluster.
 
 mod chart;
+mod command;
 mod crowd;
 mod levers;
 mod start;
@@ -53,6 +54,8 @@ enum Scenario {
     Levers,
     /// One more executor, and a hundred more, with asynchronous scheduling
     Growth,
+    /// One plain command, beside Hadoop's distributed shell
+    Command,
 }
 
 /// What every scenario is given.
@@ -91,7 +94,11 @@ fn main() -> Result<()> {
     let usual = LazyCell::new(|| stopwatch::cluster().start());
     let mut results: Vec<(Scenario, Comparison)> = Vec::new();
     for &scenario in Scenario::value_variants().iter().filter(is_chosen) {
-        let own = (scenario == Scenario::Growth).then(|| supply::asynchronous_cluster().start());
+        let own = match scenario {
+            Scenario::Growth => Some(supply::asynchronous_cluster().start()),
+            Scenario::Command => Some(command::cluster().start()),
+            _ => None,
+        };
         let bench = Bench {
             cluster: own.as_ref().unwrap_or_else(|| &usual),
             spark: &spark,
@@ -107,6 +114,7 @@ fn main() -> Result<()> {
             Scenario::Crowd => crowd::compare(&bench),
             Scenario::Levers => levers::compare(&bench),
             Scenario::Growth => supply::growth(&bench),
+            Scenario::Command => command::compare(&bench),
         }?;
         println!("{comparison}");
         results.push((scenario, comparison));

@@ -25,6 +25,8 @@ fn ctrl_c_ends_the_application() {
     let cluster = Cluster::shared();
     let run = Run::start(cluster, &Puppets::new().command(cluster, ""));
     running(&run, 1);
+    let programs = run.masters()[0].processes().into_iter().filter_map(|it| it.program());
+    assert!(Vec::from_iter(programs).iter().all(|program| program.contains("yarnmaster")));
     run.signal(Signal::SIGINT);
     assert_eq!(run.finish(), 130);
     assert_eq!(cluster.report(&run.id()).unwrap().state, "KILLED");

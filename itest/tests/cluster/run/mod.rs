@@ -109,7 +109,7 @@ fn commands_get_their_words_variables_and_files_and_each_finishes_once() {
         assert_eq!(names.map(|name| environment[name]), [odd, "file", &run.id(), "3", "2", "512"]);
     }
     let master = run.masters().pop().unwrap();
-    assert!(!master.launch_script.contains("/java") && !master.launch_script.contains("KEPT"));
+    assert!(!master.launch_script.contains("KEPT"));
     assert!(master.stderr().contains("1 widgets"), "{}", master.stderr());
     let report = &cluster.rm_json(&format!("apps/{}", run.id()))["app"];
     let shown = ["name", "applicationType", "finalStatus"].map(|key| report[key].as_str().unwrap());
