@@ -12,6 +12,7 @@ pub enum Violation {
     ContainerLaunchedTwice,
     ExecutorIdReused,
     LaunchedOnExcludedHost,
+    /// Finished commands count toward it.
     LaunchedBeyondTarget,
     ReleasedLiveExecutor,
     QuestionUnanswered,
@@ -40,6 +41,10 @@ pub struct Checks {
     excluded_by_user: BTreeSet<Host>,
     excluded_by_driver: BTreeSet<Host>,
     targets: BTreeMap<ProfileId, u32>,
+    runs_commands: bool,
+    finished: BTreeMap<ProfileId, u32>,
+    /// Alive when the last master died, and not listed by the ResourceManager since.
+    unlisted: BTreeSet<ContainerId>,
     last_executor: ExecutorId,
     /// Containers that were granted or completed.
     seen: BTreeSet<ContainerId>,
@@ -47,7 +52,7 @@ pub struct Checks {
     /// Executors of whose end the allocator has heard nothing.
     live: BTreeMap<ExecutorId, (ContainerId, ProfileId)>,
     /// Executors that the driver asked about while they were live, until it is answered.
-    lost: BTreeMap<ExecutorId, ContainerId>,
+    lost: BTreeMap<ExecutorId, (ContainerId, ProfileId)>,
     statuses: BTreeMap<ExecutorId, i32>,
     to_release: BTreeSet<ContainerId>,
     /// With their deadlines, oldest first.
@@ -64,6 +69,7 @@ impl Checks {
             patience: settings.driver_patience,
             failure_limit: settings.max_executor_failures,
             excluded_by_user: settings.excluded_hosts.clone(),
+            runs_commands: settings.executors_are_commands,
             last_executor,
             ..Self::default()
         }
@@ -71,6 +77,18 @@ impl Checks {
 
     pub fn has_open_questions(&self) -> bool {
         !self.questions.is_empty()
+    }
+
+    /// A new master has registered, and was told of the `listed` containers. Returns the executors
+    /// that the driver had asked the old one about.
+    pub fn on_next_attempt(&mut self, listed: &[ContainerId]) -> Vec<ExecutorId> {
+        self.live.append(&mut self.lost);
+        self.statuses.clear();
+        let alive: BTreeSet<_> = self.live.values().map(|it| it.0).collect();
+        let listed = BTreeSet::from_iter(listed.iter().copied());
+        (self.unlisted, self.to_release) = (&alive - &listed, &listed - &alive);
+        self.heartbeat_in_flight = false;
+        self.questions.drain(..).map(|(_, id)| id).collect()
     }
 
     pub fn on_time(&self, now: Instant) -> Verdict {
@@ -91,7 +109,7 @@ impl Checks {
             Event::Kill(executors) => executors.iter().for_each(|&id| self.expect_release(id)),
             Event::LossQuery(id) => {
                 self.questions.push_back((now + self.patience, *id));
-                self.lost.extend(self.live.remove(id).map(|(container, _)| (*id, container)));
+                self.lost.extend(self.live.remove(id).map(|it| (*id, it)));
             }
             Event::Liveness { executor, alive: false } => {
                 self.failures += 1;
@@ -121,10 +139,15 @@ impl Checks {
             Action::AnswerLoss(loss) => {
                 let question = self.questions.iter().position(|&(_, id)| id == loss.executor);
                 self.questions.remove(question.ok_or(Violation::AnswerWithoutQuestion)?);
-                self.to_release.extend(self.lost.remove(&loss.executor));
+                self.to_release.extend(self.lost.remove(&loss.executor).map(|it| it.0));
                 self.check_status(loss)
             }
-            Action::ReportLoss(loss) => self.check_status(loss),
+            Action::ReportLoss(loss) => {
+                if self.live.get(&loss.executor).is_some_and(|it| self.unlisted.contains(&it.0)) {
+                    self.expect_release(loss.executor);
+                }
+                self.check_status(loss)
+            }
             Action::GiveUp(give_up) => {
                 let has_cause = give_up.cause == GiveUpCause::TooManyExecutorFailures
                     && (self.failures >= self.failure_limit || self.failed_launches >= 5);
@@ -140,11 +163,14 @@ impl Checks {
             self.seen.insert(*container);
             self.to_release.remove(container);
             let Some(id) = self.launched.get(container) else { continue };
-            if self.live.remove(id).is_some() || self.lost.remove(id).is_some() {
+            if let Some((_, profile)) = self.live.remove(id).or_else(|| self.lost.remove(id)) {
                 self.statuses.insert(*id, *exit_status);
-                self.failures += u32::from(*exit_status > 0);
+                let is_command_with = |status| self.runs_commands && *exit_status == status;
+                self.failures += u32::from(*exit_status > 0 || is_command_with(-104));
+                *self.finished.entry(profile).or_default() += u32::from(is_command_with(0));
             }
         }
+        reply.leftover_containers.iter().for_each(|container| _ = self.unlisted.remove(container));
         let granted = reply.granted.iter().map(|grant| grant.container);
         self.to_release.extend(granted.filter(|&container| self.seen.insert(container)));
     }
@@ -162,7 +188,8 @@ impl Checks {
         self.live.insert(*executor, (grant.container, grant.profile));
         let live = self.live.values().filter(|(_, profile)| *profile == grant.profile).count();
         let target = self.targets.get(&grant.profile).copied().unwrap_or(0);
-        require(live <= target as usize, Violation::LaunchedBeyondTarget)
+        let finished = self.finished.get(&grant.profile).copied().unwrap_or(0);
+        require(live as u32 + finished <= target, Violation::LaunchedBeyondTarget)
     }
 
     fn on_heartbeat(&mut self, heartbeat: &Heartbeat) -> Verdict {

@@ -26,6 +26,7 @@ pub fn simulate(seed: u64, saboteur: Saboteur, prints_steps: bool) -> (World, Ve
         driver_patience: secs(6),
         report_draining_hosts: true,
         report_preemptions: true,
+        executors_are_commands: seed.is_multiple_of(3),
         ..Settings::default()
     };
     let mut world = World::new(dice, settings, &capacities);
@@ -58,18 +59,19 @@ fn every_check_holds_for_every_seed() {
         None => number(&text)..number(&text) + 1,
     });
     let count = seeds.end - seeds.start;
-    let (mut launches, mut calls, mut gave_up) = (0, 0, 0);
+    let (mut launches, mut calls, mut gave_up, mut successions) = (0, 0, 0, 0);
     for seed in seeds {
         let run = std::panic::catch_unwind(|| simulate(seed, Saboteur::NONE, count == 1));
         let (world, verdict) = run.unwrap_or_else(|_| panic!("replay the panic with SEEDS={seed}"));
         assert_eq!(verdict, Ok(()), "replay with SEEDS={seed}");
         launches += u64::from(world.launches);
+        successions += u64::from(world.attempts - 1);
         calls += u64::from(world.calls);
         gave_up += u64::from(world.gave_up.is_some());
     }
     println!("{count} seeds: {calls} heartbeats, {launches} launches, {gave_up} rightly gave up");
     // A run that gives up is not held to its target, so such runs must be few.
-    assert!(count < 100 || (gave_up < count / 10 && launches > count));
+    assert!(count < 100 || (gave_up < count / 10 && launches > count && successions > count / 3));
 }
 
 #[test]

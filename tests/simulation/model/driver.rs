@@ -10,6 +10,8 @@ use crate::fixtures::target;
 pub struct Driver {
     /// By profile.
     pub targets: [u32; 2],
+    /// Commands that exited 0, which count toward the targets.
+    pub finished: [u32; 2],
     pub locality: Locality,
     pub excluded_hosts: BTreeSet<Host>,
     pub executors: BTreeMap<ExecutorId, ProfileId>,
@@ -24,6 +26,10 @@ impl Driver {
         Event::Demand(Demand { targets, excluded_hosts: self.excluded_hosts.clone() })
     }
 
+    pub fn wanted(&self, profile: usize) -> u32 {
+        self.targets[profile].saturating_sub(self.finished[profile])
+    }
+
     pub fn running(&self, profile: usize) -> impl Iterator<Item = ExecutorId> {
         self.executors.iter().filter(move |(_, p)| p.0 as usize == profile).map(|(&id, _)| id)
     }
@@ -31,7 +37,7 @@ impl Driver {
     /// The executors beyond the targets.
     pub fn surplus(&self) -> Vec<ExecutorId> {
         (0..2)
-            .flat_map(|profile| self.running(profile).skip(self.targets[profile] as usize))
+            .flat_map(|profile| self.running(profile).skip(self.wanted(profile) as usize))
             .collect()
     }
 

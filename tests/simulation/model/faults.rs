@@ -16,6 +16,9 @@ const STEADY_CHECKS: u32 = 4;
 impl World {
     /// Makes one thing happen.
     pub fn disturb(&mut self) {
+        if self.settings.executors_are_commands && self.dice.percent(15) {
+            return self.replace_master();
+        }
         let node = self.dice.below(self.nodes.len());
         match self.dice.below(14) {
             0..=2 => self.change_demand(),
@@ -101,8 +104,8 @@ impl World {
         };
         let books = self.nodes.iter().zip(&self.rm.nodes);
         let room = books.filter(|(node, _)| is_allowed(&node.id.host)).map(|(_, b)| b.free()).max();
-        for (index, &target) in self.driver.targets.iter().enumerate() {
-            let profile = ProfileId(index as u32);
+        for index in 0..self.driver.targets.len() {
+            let (profile, target) = (ProfileId(index as u32), self.driver.wanted(index));
             let missing = target.abs_diff(self.driver.running(index).count() as u32);
             let requested = self.rm.requested(profile);
             // Packing asks for a few containers on new hosts before it asks for the rest.

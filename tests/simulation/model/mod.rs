@@ -4,6 +4,7 @@ mod driver;
 mod faults;
 mod node;
 mod resource_manager;
+mod succession;
 mod world;
 
 pub use node::Defect;

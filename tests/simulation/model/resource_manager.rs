@@ -61,6 +61,9 @@ pub struct ResourceManager {
     /// Releases of containers that a node may yet report.
     early_releases: BTreeSet<ContainerId>,
     missed_offers: u32,
+    /// The containers that earlier attempts launched, and those of them that nodes have just reported.
+    inherited: BTreeSet<ContainerId>,
+    recovered: Vec<ContainerId>,
 }
 
 impl ResourceManager {
@@ -72,8 +75,27 @@ impl ResourceManager {
     pub fn restart(&mut self) {
         let mut nodes = std::mem::take(&mut self.nodes);
         nodes.iter_mut().for_each(|book| (book.used, book.is_member) = (0, false));
-        *self =
-            Self { epoch: self.epoch + 1, nodes, has_forgotten_master: true, ..Self::default() };
+        let inherited = std::mem::take(&mut self.inherited);
+        *self = Self {
+            epoch: self.epoch + 1,
+            nodes,
+            inherited,
+            has_forgotten_master: true,
+            ..Self::default()
+        };
+    }
+
+    /// Keeps the containers that run, and returns them. Statuses not yet acknowledged come again.
+    pub fn start_next_attempt(&mut self, nodes: &[Node]) -> Vec<ContainerId> {
+        let ended = nodes.iter().flat_map(|node| &node.unreported).map(|it| &it.container);
+        self.inherited =
+            nodes.iter().flat_map(|node| node.processes.keys()).chain(ended).copied().collect();
+        let unused = self.containers.keys().filter(|id| !self.inherited.contains(id));
+        Vec::from_iter(unused.copied()).into_iter().for_each(|id| _ = self.complete(id, -100));
+        self.finished.splice(..0, std::mem::take(&mut self.last_reply).completed);
+        (self.rows, self.confined, self.blacklist) = Default::default();
+        (self.has_forgotten_master, self.response_id, self.recovered) = Default::default();
+        self.containers.keys().copied().collect()
     }
 
     pub fn requested(&self, profile: ProfileId) -> u32 {
@@ -128,7 +150,7 @@ impl ResourceManager {
             completed: std::mem::take(&mut self.finished),
             updated_nodes: std::mem::take(&mut self.updated_nodes),
             preemption_notices: self.preemption_notices.clone(),
-            leftover_containers: Vec::new(),
+            leftover_containers: std::mem::take(&mut self.recovered),
             cluster_nodes: self.nodes.iter().filter(|book| book.is_member).count() as u32,
             headroom: Some(size(1024 * u64::from(free), free)),
         };
@@ -196,6 +218,7 @@ impl ResourceManager {
         node.epoch = self.epoch;
         for (&id, process) in &node.processes {
             self.book(id, process.profile, node);
+            self.recovered.extend(self.inherited.get(&id));
             if self.early_releases.remove(&id) {
                 self.complete(id, -100);
             }

@@ -57,6 +57,7 @@ pub struct World {
     pub prints_steps: bool,
     pub calls: u32,
     pub launches: u32,
+    pub attempts: u32,
     /// How long each container lay at the ResourceManager.
     pub grant_waits: Vec<Duration>,
     pub gave_up: Option<GiveUp>,
@@ -66,12 +67,14 @@ pub struct World {
     pub(super) last_grant: Option<Grant>,
     pub(super) lost_calls: u32,
     start: Instant,
-    allocator: Allocator,
+    pub(super) settings: Settings,
+    pub(super) ledger: Inheritance,
+    pub(super) allocator: Allocator,
     timeout: Option<Instant>,
     /// By time, then in the order of scheduling.
-    agenda: BTreeMap<(Duration, u64), Box<Step>>,
+    pub(super) agenda: BTreeMap<(Duration, u64), Box<Step>>,
     scheduled: u64,
-    response_id: u32,
+    pub(super) response_id: u32,
 }
 
 impl World {
@@ -90,6 +93,7 @@ impl World {
             prints_steps: false,
             calls: 0,
             launches: 0,
+            attempts: 1,
             grant_waits: Vec::new(),
             gave_up: None,
             packs: settings.placement == Some(Placement::Pack),
@@ -98,6 +102,8 @@ impl World {
             last_grant: None,
             lost_calls: 0,
             start: now,
+            settings: settings.clone(),
+            ledger: Inheritance { last_executor: LAST_EXECUTOR, ..Inheritance::default() },
             allocator: Allocator::new(settings, registration(), LAST_EXECUTOR, now),
             timeout: Some(now),
             agenda: BTreeMap::new(),
@@ -172,6 +178,9 @@ impl World {
         for action in actions {
             self.print(&action);
             self.checks.on_action(&action)?;
+            if self.settings.executors_are_commands {
+                self.note(&action);
+            }
             self.perform(action);
         }
         self.timeout = self.allocator.poll_timeout().map(self.saboteur.timeout);
@@ -300,6 +309,8 @@ impl World {
         let (index, container) = (usize::from(grant.node.port), grant.container);
         let mishaps = [CrashesAtStart, CrashesLater, Hangs, Refuses, Silent];
         let mishap = self.dice.percent(self.noise).then(|| mishaps[self.dice.below(mishaps.len())]);
+        // A command has no driver to reach.
+        let mishap = mishap.filter(|&it| it != Hangs || !self.settings.executors_are_commands);
         let node = &mut self.nodes[index];
         let is_ready = node.is_up && !node.is_fresh;
         let defect = if is_ready { node.defect.or(mishap) } else { Some(Silent) };

@@ -1,6 +1,7 @@
 //! One requirement a test. A comment names the public report that it answers, if there is one.
 
 mod allocation;
+mod commands;
 mod exclusion;
 mod failures;
 mod locality;

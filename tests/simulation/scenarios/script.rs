@@ -31,6 +31,11 @@ impl Script {
     }
 
     pub fn resuming(settings: Settings, registration: Registration, last: ExecutorId) -> Self {
+        let inheritance = Inheritance { last_executor: last, ..Inheritance::default() };
+        Self::inheriting(settings, registration, inheritance)
+    }
+
+    pub fn inheriting(settings: Settings, registration: Registration, from: Inheritance) -> Self {
         let now = Instant::now();
         Self {
             now,
@@ -45,7 +50,7 @@ impl Script {
             preemptions: Vec::new(),
             gave_up: None,
             in_flight: None,
-            allocator: Allocator::new(settings, registration, last, now),
+            allocator: Allocator::resume(settings, registration, from, now),
         }
     }
 
