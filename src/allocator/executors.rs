@@ -90,6 +90,17 @@ impl Executors {
         self.by_id.iter().map(|(&id, executor)| (id, executor))
     }
 
+    pub fn running_as_survivor(&self, id: ExecutorId) -> Option<Survivor> {
+        let Executor { container, node, profile, .. } =
+            self.get(id).filter(|it| it.state == State::Running)?;
+        Some(Survivor {
+            executor: id,
+            container: *container,
+            node: node.clone(),
+            profile: *profile,
+        })
+    }
+
     pub fn lost_ids(&self) -> Vec<ExecutorId> {
         let lost = self.by_id.iter().filter(|(_, e)| matches!(e.state, State::Lost { .. }));
         lost.map(|(&id, _)| id).collect()

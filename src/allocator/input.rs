@@ -18,6 +18,8 @@ pub enum Event {
         executor: ExecutorId,
         alive: bool,
     },
+    /// An answer to `Action::CheckContainers`: the node is silent, or has no such container.
+    ContainerGone(ExecutorId),
     /// The driver is shutting down: nothing more is launched, and no exit is a failure.
     DriverStopping,
     /// The result of the one `Action::Heartbeat` in flight.

@@ -1,6 +1,6 @@
 //! What the allocator asks to have done.
 
-use super::{ContainerId, ExecutorId, Grant, Host, ProfileId, Rack, Resources};
+use super::{ContainerId, ExecutorId, Grant, Host, ProfileId, Rack, Resources, Survivor};
 
 #[derive(Clone, Debug)]
 pub enum Action {
@@ -16,6 +16,8 @@ pub enum Action {
     ReportLoss(Loss),
     /// Ask the driver whether this executor has reached it.
     CheckAlive(ExecutorId),
+    /// Ask these executors' nodes whether they still have them. Only if executors are commands.
+    CheckContainers(Vec<Survivor>),
     ReportDraining(Host),
     /// Tell the driver that YARN is about to take back an executor on this host.
     ReportPreemption(Host),

@@ -36,7 +36,7 @@ pub async fn run(
         heartbeats,
         answered,
         racks,
-        rack_lookups: SelectAll::new(),
+        lookups: SelectAll::new(),
     };
     let reporter = async {
         while let Some(heartbeat) = due.recv().await {
@@ -58,7 +58,7 @@ struct EventLoop {
     heartbeats: mpsc::UnboundedSender<Heartbeat>,
     answered: mpsc::UnboundedReceiver<Event>,
     racks: RackResolver,
-    rack_lookups: SelectAll<BoxStream<'static, Event>>,
+    lookups: SelectAll<BoxStream<'static, Event>>,
 }
 
 impl EventLoop {
@@ -79,7 +79,7 @@ impl EventLoop {
             let event = tokio::select! {
                 Some(event) = self.driver.events.recv() => event,
                 Some(event) = self.answered.recv() => event,
-                Some(event) = self.rack_lookups.next() => event,
+                Some(event) = self.lookups.next() => event,
                 event = self.launcher.next() => event,
                 Some(()) = OptionFuture::from(deadline) => continue,
                 () = self.observer.wake() => continue,
@@ -109,11 +109,14 @@ impl EventLoop {
             }
             Action::ReportStart(executor) => self.tell(Notice::Started(executor)),
             Action::ResolveRacks(hosts) => {
-                self.rack_lookups.push(self.racks.clone().follow(hosts).map(Event::Racks).boxed());
+                self.lookups.push(self.racks.clone().follow(hosts).map(Event::Racks).boxed());
             }
             Action::AnswerLoss(loss) => self.tell(Notice::AnswerLoss(loss)),
             Action::ReportLoss(loss) => self.tell(Notice::ReportLoss(loss)),
             Action::CheckAlive(executor) => self.tell(Notice::CheckAlive(executor)),
+            Action::CheckContainers(executors) => {
+                self.lookups.push(self.launcher.find_gone(executors))
+            }
             Action::ReportDraining(host) => self.tell(Notice::Draining(host)),
             Action::ReportPreemption(host) => self.tell(Notice::Preemption(host)),
             Action::GiveUp(give_up) => return Some(give_up),

@@ -2,15 +2,17 @@
 
 use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet, VecDeque};
-use std::future::pending;
+use std::future::{pending, ready};
 use std::num::NonZeroUsize;
 
 use futures::future::{AbortHandle, Abortable, BoxFuture};
-use futures::stream::{FuturesUnordered, StreamExt};
+use futures::stream::{self, BoxStream, FuturesUnordered, StreamExt};
 use tokio::sync::{mpsc, oneshot};
 
 use super::Notice;
-use crate::allocator::{Completion, ContainerId, Event, Grant, Launch, LaunchError, NodeId};
+use crate::allocator::{
+    Completion, ContainerId, Event, Grant, Launch, LaunchError, NodeId, Survivor,
+};
 use crate::yarn::NodeManagers;
 
 /// A NodeManager that hangs can hold no more than this share of the slots.
@@ -85,6 +87,19 @@ impl Launcher {
             .filter_map(|container| self.stoppers.get(container))
             .for_each(AbortHandle::abort);
         self.cancel(|container| ended.contains(container))
+    }
+
+    /// Asks their nodes after these executors, as many at a time as may be launched.
+    pub(super) fn find_gone(&self, executors: Vec<Survivor>) -> BoxStream<'static, Event> {
+        let nodes = self.node_managers.clone();
+        let checks =
+            stream::iter(executors).map(move |Survivor { executor, container, node, .. }| {
+                let nodes = nodes.clone();
+                async move {
+                    (!nodes.has(&node, container).await).then_some(Event::ContainerGone(executor))
+                }
+            });
+        checks.buffer_unordered(self.slots).filter_map(ready).boxed()
     }
 
     /// The result of the next launch to end. Safe to cancel.

@@ -1,4 +1,4 @@
-//! Starts containers on the nodes.
+//! Starts containers on the nodes, and asks after them.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
@@ -128,6 +128,25 @@ impl NodeManagers {
                 )))
             }
         }
+    }
+
+    /// Whether the node answers in time, and has the container or its exit status.
+    pub async fn has(&self, node: &NodeId, container: ContainerId) -> bool {
+        let request = GetContainerStatusesRequestProto { container_id: vec![container.into()] };
+        let started = Instant::now();
+        let ask = async {
+            while let Ok(token) = self.token(node) {
+                match self.call(node, &token, "getContainerStatuses", &request).await {
+                    Ok(GetContainerStatusesResponseProto { status }) => return !status.is_empty(),
+                    Err(error) if !error.is_temporary() => break,
+                    Err(_) => {
+                        sleep(self.0.retry.pause(started.elapsed()).unwrap_or_default()).await
+                    }
+                }
+            }
+            false
+        };
+        timeout(self.0.retry.budget, ask).await.unwrap_or(false)
     }
 
     /// Runs until the node has answered. The error is its reason for refusing.

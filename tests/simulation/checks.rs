@@ -107,6 +107,7 @@ impl Checks {
             }
             Event::DriverStopping => self.targets.clear(),
             Event::Kill(executors) => executors.iter().for_each(|&id| self.expect_release(id)),
+            Event::ContainerGone(id) => self.expect_release(*id),
             Event::LossQuery(id) => {
                 self.questions.push_back((now + self.patience, *id));
                 self.lost.extend(self.live.remove(id).map(|it| (*id, it)));

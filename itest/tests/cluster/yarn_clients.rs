@@ -136,6 +136,8 @@ async fn each_exception_of_the_daemons_is_understood() {
     let (grant, nodes) = (obtain_grant(&mut rm).await, rm.node_managers());
     let sleeper = LaunchContext { command: vec!["sleep 600".into()], ..LaunchContext::default() };
     nodes.start(&grant, sleeper.clone()).await.unwrap();
+    assert!(nodes.has(&grant.node, grant.container).await);
+    assert!(!nodes.has(&grant.node, ContainerId { number: 999, ..grant.container }).await);
     let error = nodes.start(&grant, sleeper).await.unwrap_err();
     let relaunch = "Attempt to relaunch the same container";
     assert!(matches!(&error, LaunchError::Refused(it) if it.contains(relaunch)), "{error:?}");

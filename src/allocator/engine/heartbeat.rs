@@ -133,8 +133,8 @@ impl Allocator {
         self.max_container = registration.max_container;
         self.queue = registration.queue;
         self.schedules_cores = registration.schedules_cores;
-        self.on_leftovers(registration.leftover_containers);
         self.await_survivors(now);
+        self.on_leftovers(registration.leftover_containers);
     }
 
     fn on_reply(&mut self, now: Instant, sent: Sent, reply: HeartbeatReply) {

@@ -138,6 +138,7 @@ impl Allocator {
             Event::Kill(executors) => executors.into_iter().for_each(|id| self.on_kill(id)),
             Event::LossQuery(executor) => self.on_loss_query(now, executor),
             Event::Liveness { executor, alive } => self.on_liveness(now, executor, alive),
+            Event::ContainerGone(executor) => self.on_container_gone(executor),
             Event::DriverStopping => self.on_driver_stopping(),
             Event::Heartbeat(result) => self.on_heartbeat_result(now, result),
             Event::Launched { container, result } => self.on_launched(now, container, result),

@@ -208,6 +208,15 @@ impl World {
                 self.over_network(Step::Deliver(Event::Racks(racks)));
             }
             Action::CheckAlive(id) => self.over_network(Step::AnswerLiveness(id)),
+            Action::CheckContainers(executors) => {
+                for Survivor { executor, container, node, .. } in executors {
+                    let node = &self.nodes[usize::from(node.port)];
+                    let has_ended = node.unreported.iter().any(|it| it.container == container);
+                    if !node.processes.contains_key(&container) && !has_ended {
+                        self.over_network(Step::Deliver(Event::ContainerGone(executor)));
+                    }
+                }
+            }
             Action::ReportLoss(loss) => {
                 // Its question may be on its way already.
                 if self.driver.dismiss(loss.executor) && self.dice.percent(self.noise) {

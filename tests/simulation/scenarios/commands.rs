@@ -91,3 +91,14 @@ fn a_survivor_of_which_yarn_says_nothing_is_replaced_under_a_new_id() {
     script.grant(&[(10, "h")]);
     assert_eq!(script.launches[0].executor, ExecutorId(5));
 }
+
+#[test]
+fn a_command_whose_node_died_while_yarn_restarted_is_found_out_and_replaced() {
+    let mut script = Script::running(commands(), 3);
+    let registration = Registration { leftover_containers: vec![container(1)], ..registration() };
+    script.answer(Err(HeartbeatError::Reregistered(registration)));
+    script.idle(secs(35));
+    assert_eq!(script.doubted, [2, 3].map(ExecutorId));
+    script.send(Event::ContainerGone(ExecutorId(3)));
+    assert_eq!((reported(&script), rows(&script.call())), (vec![(3, -1000)], vec![("*", 1)]));
+}

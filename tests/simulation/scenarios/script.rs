@@ -11,6 +11,7 @@ use crate::fixtures::*;
 pub struct Script {
     pub now: Instant,
     pub cluster_nodes: u32,
+    pub doubted: Vec<ExecutorId>,
     pub starts: Vec<ExecutorId>,
     pub launches: Vec<Launch>,
     pub lookups: Vec<Vec<Host>>,
@@ -40,6 +41,7 @@ impl Script {
         Self {
             now,
             cluster_nodes: 10,
+            doubted: Vec::new(),
             starts: Vec::new(),
             launches: Vec::new(),
             lookups: Vec::new(),
@@ -80,6 +82,9 @@ impl Script {
                 Action::AnswerLoss(loss) => self.answers.push(loss),
                 Action::ReportLoss(loss) => self.reports.push(loss),
                 Action::CheckAlive(executor) => self.liveness_checks.push(executor),
+                Action::CheckContainers(all) => {
+                    self.doubted.extend(all.iter().map(|it| it.executor))
+                }
                 Action::ReportDraining(host) => self.draining.push(host),
                 Action::ReportPreemption(host) => self.preemptions.push(host),
                 Action::GiveUp(give_up) => self.gave_up = Some(give_up),
