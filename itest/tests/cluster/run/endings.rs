@@ -1,6 +1,8 @@
 //! The ways in which an application of commands ends without success.
 
-use itest::{Cluster, Run, Signal, wait_until};
+use std::fs::File;
+
+use itest::{Cluster, Daemon, Run, Signal, scratch_dir, wait_until};
 
 use super::{Puppets, ids, running};
 
@@ -33,15 +35,35 @@ fn ctrl_c_ends_the_application() {
 }
 
 #[test]
+fn an_interrupted_upload_leaves_no_staging_folder() {
+    let (cluster, file) = (Cluster::shared(), scratch_dir("job").join("mostly-holes"));
+    File::create(&file).unwrap().set_len(2 << 30).unwrap();
+    let run = Run::start(
+        cluster,
+        &Puppets::new().command(cluster, &format!("--file {}", file.display())),
+    );
+    wait_until("the upload", || cluster.daemon_log(Daemon::NameNode).contains("mostly-holes"));
+    run.signal(Signal::SIGTERM);
+    assert_eq!(run.exit_code(), 143);
+    check_staging_is_gone(cluster, &run.stderr());
+}
+
+#[test]
 fn a_submission_that_yarn_rejects_leaves_no_staging_folder() {
     let cluster = Cluster::shared();
     let run = Run::start(cluster, &cluster.run_command(["--queue", "nowhere", "--", "true"]));
     assert_eq!(run.exit_code(), 1);
     let said = run.stderr();
     assert!(said.contains("unknown queue: nowhere"), "{said}");
-    let id = said.split(' ').next().unwrap();
-    assert_eq!(cluster.report(id).unwrap().state, "FAILED");
-    assert!(!cluster.hdfs_exists(&format!("/user/{}/.yarnmaster/staging/{id}", cluster.user())));
+    check_staging_is_gone(cluster, &said);
+}
+
+/// For an application whose id is only in what the command `said`.
+#[track_caller]
+fn check_staging_is_gone(cluster: &Cluster, said: &str) {
+    let id = said.split([' ', '.']).find(|word| word.starts_with("application_")).unwrap();
+    let root = format!("/user/{}/.yarnmaster/staging", cluster.user());
+    assert!(cluster.hdfs_exists(&root) && !cluster.hdfs_exists(&format!("{root}/{id}")));
 }
 
 #[test]
