@@ -135,6 +135,11 @@ impl Cluster {
         .map(|(name, value)| (name.to_owned(), value))
         .into_iter()
         .chain(self.ticket_cache(daemon))
+        .chain(
+            self.spec
+                .kerberos
+                .then(|| ("KRB5_CONFIG".into(), self.dir.join("krb5.conf").display().to_string())),
+        )
         .collect()
     }
 
