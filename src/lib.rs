@@ -12,5 +12,6 @@ pub mod logging;
 pub mod master;
 mod redaction;
 pub mod spark;
+mod trust;
 mod units;
 pub mod yarn;

@@ -5,12 +5,15 @@ mod cluster;
 mod endpoint;
 mod install;
 mod kill;
+mod logs;
 mod release;
 mod remote;
 mod run;
 mod scale;
 mod site;
+mod status;
 mod submit;
+mod terminal;
 
 use std::error::Error;
 use std::ffi::OsString;
@@ -44,6 +47,10 @@ enum Command {
     Kill(kill::Options),
     /// Write the file with which a driver outside the cluster connects to its application
     Endpoint(endpoint::Options),
+    /// Show what an application has and what it waits for, or list your applications
+    Status(status::Options),
+    /// Print the log of an application's master, or of one executor
+    Logs(logs::Options),
     /// Install yarnmaster for every Spark job of a site, and print the lines for spark-defaults.conf
     Install {
         /// An hdfs: or viewfs: URI, or the path of a folder that every node will have
@@ -69,12 +76,14 @@ pub fn run() -> ExitCode {
         Command::Scale(options) => block_on(scale::run(options)),
         Command::Kill(options) => block_on(kill::run(options)),
         Command::Endpoint(options) => block_on(endpoint::run(options)),
+        Command::Status(options) => status::run(options),
+        Command::Logs(options) => logs::run(options),
         Command::Install { destination } => install::run(&destination),
         Command::Am { command } => am::run(async |journal| spark::run(&command, journal).await),
         Command::CommandAm => am::run(command::run),
     };
     result.unwrap_or_else(|cause| {
-        eprintln!("yarnmaster: {cause}");
+        terminal::note(cause);
         ExitCode::FAILURE
     })
 }

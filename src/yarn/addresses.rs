@@ -63,6 +63,18 @@ pub(super) fn rm_address(
     Ok(RmAddress { id, host, port: port.unwrap_or(default_port) })
 }
 
+/// The scheme of YARN's web services, and the setting and default port of the ResourceManager's.
+pub(super) fn web_service(
+    conf: &Configuration,
+) -> Result<(&'static str, &'static str, u16), ConfigError> {
+    let policy = conf.get("yarn.http.policy")?.unwrap_or_default();
+    Ok(if policy.eq_ignore_ascii_case("HTTPS_ONLY") {
+        ("https://", "yarn.resourcemanager.webapp.https.address", 8090)
+    } else {
+        ("http://", "yarn.resourcemanager.webapp.address", 8088)
+    })
+}
+
 /// Splits a setting's `host`, `host:port` or `[v6]:port`. Like Hadoop, it also takes a URL.
 pub(super) fn host_and_port(key: &str, value: &str) -> Result<(String, Option<u16>), ConfigError> {
     split(value).ok_or_else(|| ConfigError::invalid(key, value, "a host or host:port"))

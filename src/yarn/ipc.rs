@@ -7,6 +7,7 @@ use hadoop_native::HadoopError;
 use hadoop_native::config::Configuration;
 use hadoop_native::rpc::{RpcCallError, RpcConnection, RpcConnectionSettings};
 use hadoop_native::security::KerberosServerPrincipal;
+use hadoop_native::security::gssapi::SpnegoSession;
 use hadoop_native::security::user::{User, UserInfo};
 use prost::Message;
 use tokio::runtime::Handle;
@@ -155,6 +156,11 @@ pub(super) fn current_user(uses_kerberos: bool) -> (String, bool) {
     let UserInfo { real_user, effective_user } = User::get_user_info(None, uses_kerberos);
     let has_ticket = real_user.is_some();
     (effective_user.or(real_user).unwrap_or_default(), has_ticket)
+}
+
+/// What proves the ticket's user to the web services of one host, once. It may ask the KDC.
+pub(super) fn spnego_token(host: &str) -> Result<Vec<u8>, CallError> {
+    Ok(SpnegoSession::new("HTTP", host)?.step(None)?)
 }
 
 fn server_principal(kerberos: &Kerberos) -> Result<KerberosServerPrincipal, CallError> {

@@ -9,6 +9,7 @@ mod heartbeat;
 mod ipc;
 mod launch_context;
 mod login;
+pub mod logs;
 mod node_managers;
 pub mod protos;
 pub mod racks;
@@ -16,6 +17,7 @@ mod resource_manager;
 mod retry;
 mod rm_error;
 mod settings;
+mod web;
 pub mod web_proxy;
 
 pub use launch_context::{LaunchContext, LocalResource, ResourceKind, ResourceUrl, Visibility};

@@ -3,7 +3,7 @@
 use std::net::IpAddr;
 
 use super::addresses::{
-    HA_ENABLED, HA_IDS, RmAddress, bracketed, host_and_port, rm_address, rm_addresses,
+    HA_ENABLED, HA_IDS, RmAddress, bracketed, host_and_port, rm_address, rm_addresses, web_service,
 };
 use super::dns;
 use crate::hadoop::{ConfigError, Configuration};
@@ -26,12 +26,7 @@ enum Proxies {
 
 impl WebProxy {
     pub fn new(conf: &Configuration) -> Result<Self, ConfigError> {
-        let policy = conf.get("yarn.http.policy")?.unwrap_or_default();
-        let (scheme, key, port) = if policy.eq_ignore_ascii_case("HTTPS_ONLY") {
-            ("https://", "yarn.resourcemanager.webapp.https.address", 8090)
-        } else {
-            ("http://", "yarn.resourcemanager.webapp.address", 8088)
-        };
+        let (scheme, key, port) = web_service(conf)?;
 
         // As in Hadoop, one ResourceManager without a usable web address does not stop the job.
         let ids = conf.list(HA_IDS)?.into_iter();

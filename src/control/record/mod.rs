@@ -14,7 +14,7 @@ mod writer;
 
 pub use format::{RecordError, VERSION};
 pub use summary::{ProfileSummary, RecentExit, Summary};
-pub use text::{date, printable};
+pub use text::{date, printable, when};
 pub use view::{Counts, Ending, Exclusion, Executor, ProfileView, Sample, View, Wait};
 pub use writer::keep;
 

@@ -131,13 +131,7 @@ impl Page {
     }
 
     fn when(&self, time: Millis) -> String {
-        match self.now {
-            Some(now) => {
-                let seconds = now.saturating_sub(time) / 1000;
-                format!("{} ago", humantime::format_duration(Duration::from_secs(seconds)))
-            }
-            None => format!("at {}", date(time)),
-        }
+        when(time, self.now)
     }
 
     fn rest(&mut self, hosts: usize, shown: usize) {
@@ -153,6 +147,17 @@ impl Page {
 
     fn line(&mut self, text: impl fmt::Display) {
         let _ = writeln!(self.text, "{}", printable(&text.to_string()));
+    }
+}
+
+/// With `now` an age, and else a date.
+pub fn when(time: Millis, now: Option<Millis>) -> String {
+    match now {
+        Some(now) => {
+            let seconds = now.saturating_sub(time) / 1000;
+            format!("{} ago", humantime::format_duration(Duration::from_secs(seconds)))
+        }
+        None => format!("at {}", date(time)),
     }
 }
 

@@ -70,7 +70,37 @@ pub struct LiveContainer {
     pub web_address: String,
 }
 
+impl Application {
+    /// YARN's name for the final status, once it has ended with one.
+    pub fn outcome(&self) -> Option<&'static str> {
+        match self.final_status {
+            _ if !self.state.has_ended() => None,
+            FinalStatus::Succeeded => Some("SUCCEEDED"),
+            FinalStatus::Failed => Some("FAILED"),
+            FinalStatus::Killed => Some("KILLED"),
+            FinalStatus::Undefined => None,
+        }
+    }
+}
+
 impl State {
+    /// As YARN spells it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::New => "NEW",
+            Self::Submitted => "SUBMITTED",
+            Self::Accepted => "ACCEPTED",
+            Self::Running => "RUNNING",
+            Self::Finished => "FINISHED",
+            Self::Failed => "FAILED",
+            Self::Killed => "KILLED",
+        }
+    }
+
+    pub fn is_starting(self) -> bool {
+        matches!(self, Self::New | Self::Submitted | Self::Accepted)
+    }
+
     pub fn has_ended(self) -> bool {
         matches!(self, Self::Finished | Self::Failed | Self::Killed)
     }

@@ -6,7 +6,6 @@ mod key_exchange;
 mod sasl;
 mod settings;
 mod tls;
-mod trust_store;
 
 use std::path::PathBuf;
 

@@ -4,19 +4,16 @@
 use std::io;
 use std::sync::Arc;
 
-use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
-use rustls::client::{Resumption, verify_server_cert_signed_by_trust_anchor};
-use rustls::crypto::{WebPkiSupportedAlgorithms, verify_tls12_signature, verify_tls13_signature};
-use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
-use rustls::server::ParsedCertificate;
+use rustls::ClientConfig;
+use rustls::client::Resumption;
 use rustls::version::{TLS12, TLS13};
-use rustls::{ClientConfig, DigitallySignedStruct, Error, RootCertStore, SignatureScheme};
 use tokio_rustls::TlsConnector;
 use tokio_rustls::client::TlsStream;
 use tracing::{info, warn};
 
-use super::settings::Tls;
-use super::{Ciphered, SecurityError, trust_store};
+use super::settings::{Tls, Trust};
+use super::{Ciphered, SecurityError};
+use crate::trust::{self, Certificates, Verifier, store};
 
 pub async fn connect(
     socket: Ciphered,
@@ -25,7 +22,7 @@ pub async fn connect(
     let trusted = match settings.trust.clone() {
         Some(trust) => {
             // Decrypting a store takes thousands of hash rounds.
-            let reading = tokio::task::spawn_blocking(move || trust_store::read(&trust));
+            let reading = tokio::task::spawn_blocking(move || read_trusted(&trust));
             Some(reading.await.map_err(|_| SecurityError::Crypto)??)
         }
         None => {
@@ -44,10 +41,17 @@ pub async fn connect(
     Ok(stream)
 }
 
-fn config(
-    settings: &Tls,
-    trusted: Option<Vec<CertificateDer<'static>>>,
-) -> io::Result<ClientConfig> {
+fn read_trusted(trust: &Trust) -> Result<Certificates, SecurityError> {
+    let (path, certificates) = match trust {
+        Trust::Pem(path) => (path, store::read_pem(path)),
+        Trust::Store(path, password) => {
+            (path, store::read_key_store(path, password.as_ref().map(|it| it.0.as_str())))
+        }
+    };
+    certificates.map_err(|cause| SecurityError::TrustStore { path: path.clone(), cause })
+}
+
+fn config(settings: &Tls, trusted: Option<Certificates>) -> io::Result<ClientConfig> {
     let versions: &[_] = match settings.protocol.as_str() {
         "TLSv1.3" => &[&TLS13],
         "TLSv1.2" => &[&TLS12],
@@ -58,16 +62,16 @@ fn config(
             return Err(io::Error::other(problem));
         }
     };
-    #[expect(
-        deprecated,
-        reason = "ring lacks post-quantum key exchange, but builds for old systems"
-    )]
-    let mut provider = rustls::crypto::ring::default_provider();
+    let mut provider = trust::provider();
     provider.cipher_suites.retain(|suite| {
         let java_name = suite.suite().as_str().unwrap_or_default().replace("TLS13_", "TLS_");
         settings.suites.is_empty() || settings.suites.contains(&java_name)
     });
-    let verifier = Verifier { trusted, algorithms: provider.signature_verification_algorithms };
+    let verifier = Verifier {
+        trusted,
+        checks_name: false,
+        algorithms: provider.signature_verification_algorithms,
+    };
     let builder =
         ClientConfig::builder_with_provider(Arc::new(provider)).with_protocol_versions(versions);
     let builder = builder.map_err(|_| {
@@ -82,60 +86,4 @@ fn config(
         .with_no_client_auth();
     config.resumption = Resumption::disabled();
     Ok(config)
-}
-
-#[derive(Debug)]
-struct Verifier {
-    trusted: Option<Vec<CertificateDer<'static>>>,
-    algorithms: WebPkiSupportedAlgorithms,
-}
-
-impl ServerCertVerifier for Verifier {
-    fn verify_server_cert(
-        &self,
-        certificate: &CertificateDer<'_>,
-        intermediates: &[CertificateDer<'_>],
-        _name: &ServerName<'_>,
-        _ocsp: &[u8],
-        now: UnixTime,
-    ) -> Result<ServerCertVerified, Error> {
-        // A certificate that is itself in the store needs no chain, and may call itself a CA.
-        if let Some(trusted) =
-            self.trusted.as_ref().filter(|trusted| !trusted.contains(certificate))
-        {
-            let mut roots = RootCertStore::empty();
-            roots.add_parsable_certificates(trusted.iter().cloned());
-            let parsed = ParsedCertificate::try_from(certificate)?;
-            verify_server_cert_signed_by_trust_anchor(
-                &parsed,
-                &roots,
-                intermediates,
-                now,
-                self.algorithms.all,
-            )?;
-        }
-        Ok(ServerCertVerified::assertion())
-    }
-
-    fn verify_tls12_signature(
-        &self,
-        message: &[u8],
-        certificate: &CertificateDer<'_>,
-        signature: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, Error> {
-        verify_tls12_signature(message, certificate, signature, &self.algorithms)
-    }
-
-    fn verify_tls13_signature(
-        &self,
-        message: &[u8],
-        certificate: &CertificateDer<'_>,
-        signature: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, Error> {
-        verify_tls13_signature(message, certificate, signature, &self.algorithms)
-    }
-
-    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        self.algorithms.supported_schemes()
-    }
 }

@@ -2,14 +2,14 @@
 
 use std::error::Error;
 use std::fs;
+use std::path::Path;
 
 use p12_keystore::Pkcs12Archive;
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 use sha1::{Digest, Sha1};
 
-use super::SecurityError;
-use super::settings::Trust;
+use super::Certificates;
 use crate::java::DataInput;
 
 const JKS_MAGIC: [u8; 4] = [0xFE, 0xED, 0xFE, 0xED];
@@ -17,28 +17,20 @@ const JKS_MAGIC: [u8; 4] = [0xFE, 0xED, 0xFE, 0xED];
 const JKS_WHITENER: &str = "Mighty Aphrodite";
 const JKS_KEY_ENTRY: i32 = 1;
 
-type Certificates = Vec<CertificateDer<'static>>;
-type Failure = Box<dyn Error + Send + Sync>;
+pub type Failure = Box<dyn Error + Send + Sync>;
+
+pub fn read_pem(path: &Path) -> Result<Certificates, Failure> {
+    some(CertificateDer::pem_slice_iter(&fs::read(path)?).collect::<Result<_, _>>()?)
+}
 
 /// Like the JVM, it trusts a store's trusted entries and the certificate of each of its keys.
-pub fn read(trust: &Trust) -> Result<Certificates, SecurityError> {
-    let (Trust::Pem(path) | Trust::Store(path, _)) = trust;
-    let read = || -> Result<Certificates, Failure> {
-        let file = fs::read(path)?;
-        let certificates = match trust {
-            Trust::Pem(_) => CertificateDer::pem_slice_iter(&file).collect::<Result<_, _>>()?,
-            Trust::Store(_, password) => {
-                let password = password.as_ref().map(|password| password.0.as_str());
-                if file.starts_with(&JKS_MAGIC) {
-                    jks(&file, password)?
-                } else {
-                    pkcs12(&file, password)?
-                }
-            }
-        };
-        if certificates.is_empty() { Err("it holds none".into()) } else { Ok(certificates) }
-    };
-    read().map_err(|cause| SecurityError::TrustStore { path: path.clone(), cause })
+pub fn read_key_store(path: &Path, password: Option<&str>) -> Result<Certificates, Failure> {
+    let file = fs::read(path)?;
+    some(if file.starts_with(&JKS_MAGIC) { jks(&file, password) } else { pkcs12(&file, password) }?)
+}
+
+fn some(certificates: Certificates) -> Result<Certificates, Failure> {
+    if certificates.is_empty() { Err("it holds none".into()) } else { Ok(certificates) }
 }
 
 fn pkcs12(file: &[u8], password: Option<&str>) -> Result<Certificates, Failure> {
