@@ -16,6 +16,7 @@ mod kerberos;
 mod launch_context;
 mod link_security;
 mod locality;
+mod placement;
 mod profiles;
 mod protos;
 mod run;

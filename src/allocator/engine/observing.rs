@@ -105,7 +105,13 @@ impl Allocator {
             Some(_) => format!("{idle}, though it reports room"),
             None => idle,
         };
-        if let Some(label) = &self.settings.node_label {
+        if self.placing.as_ref().is_some_and(|placing| placing.is_restricting) {
+            let message = format!(
+                "{idle}. The placement rules out some hosts, until {:?} pass with no container.",
+                self.settings.placement_wait
+            );
+            (Locality, message)
+        } else if let Some(label) = &self.settings.node_label {
             let message = format!(
                 "{idle}. Executors need a node with the label {label}. There may be none with \
                  room, or the queue may have no share of them."

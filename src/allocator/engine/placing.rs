@@ -8,8 +8,10 @@ use crate::allocator::{Host, ProfileId, Settings};
 
 pub(super) struct Placing {
     steering: Steering,
-    /// What the course was planned from. Planning visits every host, which not every pass can afford.
+    /// What the course was planned from. Planning visits every host, too much for every pass.
     basis: Option<Basis>,
+    /// Whether the course rules out some hosts.
+    pub is_restricting: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -23,7 +25,7 @@ struct Basis {
 impl Placing {
     pub fn new(settings: &Settings) -> Option<Self> {
         let steering = Steering::new(settings.placement?, settings.placement_wait);
-        Some(Self { steering, basis: None })
+        Some(Self { steering, basis: None, is_restricting: false })
     }
 
     pub fn deadline(&self) -> Option<Instant> {
@@ -48,6 +50,7 @@ impl Allocator {
                 nodes: basis.map_or(0, |basis| basis.nodes),
             };
             let course = placing.steering.plan(now, &occupancy);
+            placing.is_restricting = !(course.avoided.is_empty() && course.confined_to.is_empty());
             self.exclusion.set_avoided(course.avoided);
             for (&id, requests) in &mut self.profiles {
                 let is_steered = basis.is_some_and(|basis| basis.profile == id);

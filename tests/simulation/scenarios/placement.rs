@@ -71,6 +71,8 @@ fn a_host_with_its_share_is_avoided_only_while_executors_are_missing() {
     script.grant(&[(1, "a"), (2, "a")]);
     let call = script.beat();
     assert_eq!((call.exclude, call.releases), (hosts(&["a"]), vec![container(2)]));
+    let obstacle = script.allocator.obstacle(ProfileId(0)).unwrap();
+    assert_eq!(obstacle.reason, WaitReason::Locality, "{}", obstacle.message);
     script.grant(&[(3, "b")]);
     assert_eq!(script.launch_hosts(), ["a", "b"]);
     assert_eq!(script.beat().readmit, hosts::<Vec<_>>(&["a"]));
