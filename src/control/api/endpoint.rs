@@ -5,6 +5,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use tonic::metadata::AsciiMetadataValue;
 use tonic::service::Interceptor;
 use tonic::service::interceptor::InterceptedService;
 use tonic::transport::{self, Certificate, Channel, ClientTlsConfig};
@@ -63,8 +64,9 @@ impl Endpoint {
 
 impl Interceptor for Access {
     fn call(&mut self, mut request: Request<()>) -> Result<Request<()>, Status> {
-        let value = format!("Bearer {}", self.secret).parse();
-        let value = value.map_err(|_| Status::unauthenticated("the secret is damaged"))?;
+        let value = AsciiMetadataValue::try_from(format!("Bearer {}", self.secret));
+        let mut value = value.map_err(|_| Status::unauthenticated("the secret is damaged"))?;
+        value.set_sensitive(true);
         request.metadata_mut().insert("authorization", value);
         Ok(request)
     }
