@@ -1,6 +1,7 @@
 //! Tests on real Hadoop daemons with real Spark. They are one binary so that they share a cluster.
 
 mod addresses;
+mod api;
 mod cluster_mode;
 mod cluster_outcomes;
 mod decommissioning;
