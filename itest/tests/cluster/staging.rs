@@ -84,3 +84,21 @@ async fn staging_uses_the_newest_delegation_token() {
     tools::output_of(copy.env(NAME_NODE, cluster.hdfs_url()).env(TOKEN_FILE, file)).unwrap();
     assert!(!cluster.hdfs_exists("/by-token"));
 }
+
+#[tokio::test]
+async fn a_saved_file_can_be_read_though_its_writer_never_closed_it() {
+    let cluster = Cluster::shared();
+    let class_path = cluster.conf_dir(None).display().to_string();
+    let conf = Configuration::for_container(&class_path, BTreeMap::new()).unwrap();
+    let (staging, none) = (Staging::new(&conf, &cluster.user()), Credentials::default());
+    let folder = staging.folder("/never-closed", &none).await.unwrap();
+    folder.create().await.unwrap();
+    folder.save("ledger", b"content").await.unwrap().abort();
+
+    assert_eq!(staging.read("/never-closed/ledger", &none).await.unwrap(), b"");
+    let successor = staging.folder("/never-closed", &none).await.unwrap();
+    assert_eq!(successor.read("ledger").await.unwrap(), b"content");
+
+    assert!(staging.is_own("/never-closed").await.unwrap());
+    assert!(!Staging::new(&conf, "stranger").is_own("/never-closed").await.unwrap());
+}

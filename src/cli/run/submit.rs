@@ -3,10 +3,13 @@
 use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::error::Error;
-use std::sync::Arc;
+use std::path::Path;
+use std::time::Duration;
 
-use futures::future::{FutureExt, LocalBoxFuture, Shared};
+use futures::future::{FutureExt, LocalBoxFuture, Shared, try_join3};
 use futures::stream::{self, StreamExt, TryStreamExt};
+use tokio::task::spawn_blocking;
+use tokio::time::sleep;
 
 use crate::allocator::{ApplicationId, Resources};
 use crate::cli::release::Release;
@@ -21,6 +24,8 @@ use crate::yarn::client::{self, Client, ClientError, Submission};
 const UPLOADS_AT_ONCE: usize = 16;
 /// Keeps shipped files apart from the master's own in the staging folder.
 const FILES_FOLDER: &str = "files";
+/// For a kill that the ResourceManager serves before the submission that it is about.
+const OVERTAKING_MARGIN: Duration = Duration::from_secs(1);
 
 pub(super) struct Submitter {
     pub id: ApplicationId,
@@ -32,8 +37,15 @@ pub(super) struct Submitter {
     staging: Staging,
     /// Who will renew the delegation tokens, if the cluster needs any.
     renewer: Option<String>,
-    binary: Shared<LocalBoxFuture<'static, Result<StagedFile, Arc<dyn Error>>>>,
-    has_submitted: Cell<bool>,
+    kept_binary: Shared<LocalBoxFuture<'static, Option<StagedFile>>>,
+    handover: Cell<Handover>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Handover {
+    NotBegun,
+    Unanswered,
+    Answered,
 }
 
 impl Submitter {
@@ -71,11 +83,8 @@ impl Submitter {
             id: offer.id,
             plan: Plan { application, user, staging_folder, files, site },
             renewer: client.login().uses_kerberos().then(|| renewer(hadoop)).transpose()?,
-            binary: keep_binary(staging.clone())
-                .map(|it| it.map_err(Arc::from))
-                .boxed_local()
-                .shared(),
-            has_submitted: Cell::new(false),
+            kept_binary: keep_binary(staging.clone()).boxed_local().shared(),
+            handover: Cell::new(Handover::NotBegun),
             root,
             folder,
             staging,
@@ -90,17 +99,21 @@ impl Submitter {
             let access = keys.access.to_json();
             tokio::try_join!(self.folder.save(Access::FILE, &access), self.upload())
         };
-        let (staged, binary) = tokio::join!(
+        let (staged, kept_binary) = tokio::join!(
             async { tokio::try_join!(own_files, self.delegation_tokens()) },
-            self.binary.clone()
+            self.kept_binary.clone()
         );
-        let (((closing, uploaded), mut credentials), binary) = (staged?, binary?);
+        let ((closing, uploaded), mut credentials) = staged?;
+        let binary = match kept_binary {
+            Some(kept) => kept,
+            None => self.upload_to(&self.folder, BINARY_LINK, "/proc/self/exe".as_ref()).await?,
+        };
         keys.store(&mut credentials);
         let mut plan = self.plan.clone();
         plan.files.extend(uploaded);
 
         let application = &plan.application;
-        self.has_submitted.set(true);
+        self.handover.set(Handover::Unanswered);
         let submission = Submission {
             id: self.id,
             name: application.name.clone(),
@@ -113,21 +126,28 @@ impl Submitter {
             keep_containers: application.executors_outlive_master(),
             ..Submission::default()
         };
-        let report = client.submit(submission).await?;
-        if application.detaches {
-            // The file can be read as it is, but the NameNode would hold its lease for long.
+        let report = client.submit(submission).await;
+        self.handover.set(Handover::Answered);
+        if application.detaches && report.is_ok() {
+            // The file must not be left open when this process exits.
             let _ = closing.await;
         }
-        Ok(report)
+        Ok(report?)
     }
 
     /// Kills the application if YARN may have it, and deletes what was staged.
     pub async fn withdraw(&self, client: &mut Client, reason: &str) -> Result<(), ClientError> {
-        let killed = match self.has_submitted.get() {
-            true => client.kill(self.id, reason).await,
+        let handover = self.handover.get();
+        if handover == Handover::NotBegun {
             // Half a copy would stay for good.
-            false => Ok(drop(self.binary.clone().await)),
-        };
+            tokio::join!(super::delete(&self.folder), self.kept_binary.clone());
+            return Ok(());
+        }
+        let mut killed = client.kill(self.id, reason).await;
+        if handover == Handover::Unanswered && matches!(killed, Err(ClientError::Unknown(_))) {
+            sleep(OVERTAKING_MARGIN).await;
+            killed = client.kill(self.id, reason).await;
+        }
         // If it still runs, it is not meant to.
         super::delete(&self.folder).await;
         match killed {
@@ -147,12 +167,24 @@ impl Submitter {
                 shipment.archive_ending.map_or(shipment.link.clone(), |it| format!("archive{it}"));
             let folder = self.folder.child(&format!("{FILES_FOLDER}-{number}"));
             folder.create().await?;
-            let stamp = folder.upload(&name, path).await?;
-            let place = self.staging.locate(folder.child(&name).uri())?;
-            let is_archive = shipment.archive_ending.is_some();
-            Ok((shipment.link.clone(), StagedFile { place, stamp, is_archive, is_temporary: true }))
+            let file = self.upload_to(&folder, &name, path).await?;
+            Ok((
+                shipment.link.clone(),
+                StagedFile { is_archive: shipment.archive_ending.is_some(), ..file },
+            ))
         });
         stream::iter(uploads).buffer_unordered(UPLOADS_AT_ONCE).try_collect().await
+    }
+
+    async fn upload_to(
+        &self,
+        folder: &Folder,
+        name: &str,
+        path: &Path,
+    ) -> Result<StagedFile, StagingError> {
+        let stamp = folder.upload(name, path).await?;
+        let place = self.staging.locate(folder.child(name).uri())?;
+        Ok(StagedFile { place, stamp, is_archive: false, is_temporary: true })
     }
 
     /// One for each NameNode that the nodes will fetch from.
@@ -171,12 +203,17 @@ impl Submitter {
     }
 }
 
-/// This program in the user's home folder, where `submit` keeps it too.
-async fn keep_binary(staging: Staging) -> Result<StagedFile, Box<dyn Error>> {
-    let release = tokio::task::spawn_blocking(Release::of_this_program).await??;
-    let folder = release.folder_in(&format!("{}/.yarnmaster", staging.home()?));
-    staging.publish(&folder, &release.files()).await?;
-    Ok(found(&staging, &format!("{folder}/{BINARY_LINK}"), false).await?)
+/// This program in the user's home folder, where `submit` keeps it too. It will hold the user's
+/// tokens, so a copy that somebody else could have put there is of no use.
+async fn keep_binary(staging: Staging) -> Option<StagedFile> {
+    let release = spawn_blocking(Release::of_this_program).await.ok()?.ok()?;
+    let folder = release.folder_in(&format!("{}/.yarnmaster", staging.home().ok()?));
+    staging.publish(&folder, &release.files()).await.ok()?;
+    let uri = format!("{folder}/{BINARY_LINK}");
+    let checks =
+        try_join3(found(&staging, &uri, false), staging.is_own(&uri), staging.is_own(&folder));
+    let (file, is_own_file, is_own_folder) = checks.await.ok()?;
+    (is_own_file && is_own_folder).then_some(file)
 }
 
 async fn found(staging: &Staging, uri: &str, is_archive: bool) -> Result<StagedFile, StagingError> {

@@ -61,13 +61,15 @@ impl Folder {
         bounded("list", &self.uri, self.store.names(&self.path)).await
     }
 
+    /// For a file that nobody should be writing any more: a writer that still has it loses it.
     pub async fn read(&self, name: &str) -> Result<Vec<u8>, StagingError> {
         let Self { store, uri, path } = self.child(name);
+        bounded("read", &uri, store.recover(&path)).await?;
         bounded("read", &uri, store.read(&path)).await
     }
 
-    /// Returns as soon as readers get the content. Closing the file, which is slow and which they
-    /// can do without, goes on in the background.
+    /// Returns as soon as [`read`](Self::read) would get the content. Closing the file is slow, and
+    /// goes on in the background.
     pub async fn save(
         &self,
         name: &str,

@@ -116,6 +116,12 @@ impl Staging {
         Ok(bounded("stat", uri, store.stat(&place.path)).await?.stamp)
     }
 
+    /// Whether nobody but the user can have written a file or a folder.
+    pub async fn is_own(&self, uri: &str) -> Result<bool, StagingError> {
+        let (store, place) = self.connect(uri, &Credentials::default()).await?;
+        bounded("stat", uri, store.is_own(&place.path, &self.user)).await
+    }
+
     /// The whole of a small file.
     pub async fn read(
         &self,

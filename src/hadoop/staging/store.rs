@@ -3,16 +3,22 @@
 use std::fs::Permissions;
 use std::io;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::time::Duration;
 
 use bytes::Bytes;
 use hdfs_native::file::FileWriter;
 use hdfs_native::{Client, WriteOptions};
+use nix::unistd::Uid;
 use tokio::fs;
 use tokio::io::AsyncWriteExt;
+use tokio::time::sleep;
 
 use super::FileStamp;
 use super::hdfs::explain;
 use crate::hadoop::Token;
+
+const RECOVERY_POLL: Duration = Duration::from_millis(100);
+const OTHERS_MAY_WRITE: u32 = 0o022;
 
 #[derive(Clone)]
 pub(super) enum Store {
@@ -73,6 +79,34 @@ impl Store {
                 Ok(file.read_range(0, file.file_length()).await.map_err(explain)?.into())
             }
         }
+    }
+
+    /// Has HDFS close a file whose writer died, which until then reads as empty. That takes up to
+    /// a heartbeat of its DataNode.
+    pub async fn recover(&self, path: &str) -> io::Result<()> {
+        let Self::Hdfs(client) = self else { return Ok(()) };
+        let synced = self.stat(path).await?.stamp.size;
+        if !client.recover_lease(path).await.map_err(explain)? {
+            while (client.read(path).await.map_err(explain)?.file_length() as u64) < synced {
+                sleep(RECOVERY_POLL).await;
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether only `user` can have written it. On a local disk that is whom we run as.
+    pub async fn is_own(&self, path: &str, user: &str) -> io::Result<bool> {
+        let (is_owner, mode) = match self {
+            Self::Local => {
+                let file = fs::metadata(path).await?;
+                (file.uid() == Uid::current().as_raw(), file.mode())
+            }
+            Self::Hdfs(client) => {
+                let file = client.get_file_info(path).await.map_err(explain)?;
+                (file.owner == user, file.permission.into())
+            }
+        };
+        Ok(is_owner && mode & OTHERS_MAY_WRITE == 0)
     }
 
     /// Folders on the way are made too. `mode` holds whatever the umask and a default ACL say.
@@ -143,7 +177,7 @@ impl Writer {
         }
     }
 
-    /// Readers see all that has been written, even if the file is never closed.
+    /// All that has been written is kept, even if the file is never closed.
     pub async fn sync(&mut self) -> io::Result<()> {
         match self {
             Self::Local(file) => file.flush().await,

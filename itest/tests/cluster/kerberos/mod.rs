@@ -37,7 +37,10 @@ impl Shared {
 /// Tokens last a day, and are labelled by IP address.
 fn ordinary_cluster() -> Arc<Cluster> {
     static CLUSTER: Shared = Shared::new();
-    CLUSTER.get(ClusterSpec::default())
+    // With the default, triple DES, an unoptimized build takes minutes to upload itself.
+    CLUSTER.get(
+        ClusterSpec::default().set("dfs.encrypt.data.transfer.cipher.suites", "AES/CTR/NoPadding"),
+    )
 }
 
 fn hdfs_token(cluster: &Cluster, app: &App<'_>, container: &Container) -> Token {
