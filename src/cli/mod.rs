@@ -8,6 +8,7 @@ mod kill;
 mod logs;
 mod release;
 mod remote;
+mod report;
 mod run;
 mod scale;
 mod site;
@@ -51,6 +52,8 @@ enum Command {
     Status(status::Options),
     /// Print the log of an application's master, or of one executor
     Logs(logs::Options),
+    /// Write an application's history as one HTML page
+    Report(report::Options),
     /// Install yarnmaster for every Spark job of a site, and print the lines for spark-defaults.conf
     Install {
         /// An hdfs: or viewfs: URI, or the path of a folder that every node will have
@@ -78,6 +81,7 @@ pub fn run() -> ExitCode {
         Command::Endpoint(options) => block_on(endpoint::run(options)),
         Command::Status(options) => status::run(options),
         Command::Logs(options) => logs::run(options),
+        Command::Report(options) => report::run(options),
         Command::Install { destination } => install::run(&destination),
         Command::Am { command } => am::run(async |journal| spark::run(&command, journal).await),
         Command::CommandAm => am::run(command::run),

@@ -4,9 +4,10 @@ use std::error::Error;
 use std::fmt::{self, Write as _};
 use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
+use std::time::SystemTime;
 
 use crate::control::inspect::InspectError;
-use crate::control::record::printable;
+use crate::control::record::{Millis, printable};
 
 /// Runs a command that prints. A reader that has had enough, such as `head`, is no failure.
 pub(super) fn print_with(
@@ -18,6 +19,11 @@ pub(super) fn print_with(
         }
         result => Ok(result?),
     }
+}
+
+/// The time, as records give it.
+pub(super) fn now() -> Millis {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as Millis
 }
 
 /// A message on the standard error.

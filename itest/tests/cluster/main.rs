@@ -20,6 +20,7 @@ mod locality;
 mod placement;
 mod profiles;
 mod protos;
+mod report;
 mod run;
 mod service_data;
 mod small_container;

@@ -6,7 +6,7 @@ mod text;
 use std::error::Error;
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use tokio::time::sleep;
 
@@ -117,8 +117,7 @@ impl Screen {
     }
 
     fn show(&mut self, render: impl FnOnce(Option<Millis>) -> String) -> Result<(), InspectError> {
-        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis();
-        let page = render(now.try_into().ok().filter(|_| self.shows_ages));
+        let page = render(self.shows_ages.then(terminal::now));
         if page == self.page {
             return Ok(());
         }
