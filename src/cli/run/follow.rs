@@ -1,4 +1,4 @@
-//! Waiting for an application's end, and telling of its progress.
+//! Waiting for an application's end, and telling of its master.
 
 use std::time::Duration;
 

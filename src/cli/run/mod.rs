@@ -3,6 +3,7 @@
 mod follow;
 mod interrupt;
 mod leftovers;
+mod progress;
 mod submit;
 
 use std::error::Error;
@@ -39,9 +40,9 @@ async fn conduct(flags: &Flags) -> Result<u8, Box<dyn Error>> {
         let (hadoop, mut client) = cluster::find()?;
         let submitter =
             Submitter::prepare(application, &hadoop, &mut client, &mut mistakes).await?;
-        Ok::<_, Box<dyn Error>>((submitter, client))
+        Ok::<_, Box<dyn Error>>((submitter, client, hadoop))
     };
-    let (submitter, mut client) = match prepared.await {
+    let (submitter, mut client, hadoop) = match prepared.await {
         prepared if mistakes.0.is_empty() => prepared?,
         prepared => {
             mistakes.0.extend(prepared.err().map(|cause| cause.to_string()));
@@ -59,6 +60,7 @@ async fn conduct(flags: &Flags) -> Result<u8, Box<dyn Error>> {
         Ok(report) => tokio::select! {
             result = see_through(&submitter, &mut client, report, detaches) => return result,
             code = interrupts.next() => Stop::Interrupt(code),
+            never = progress::show(&hadoop, submitter.id), if !detaches => never,
         },
         Err(stop) => stop,
     };

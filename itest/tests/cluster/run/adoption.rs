@@ -17,6 +17,8 @@ fn a_new_attempt_adopts_the_running_executors_and_knows_the_finished_ones() {
     puppets.exit(2, 9);
     let replacement = running(&run, 5);
     assert_eq!(replacement.stdout(), first[1].stdout());
+    let progress = ["failed (exit status 9).", "Executors: 3 of 3 running, 1 finished, 1 failed."];
+    wait_until("the progress", || progress.iter().all(|line| run.stderr().contains(line)));
     // YARN keeps only containers that their nodes have reported.
     for container in [&first[2], &first[3], &replacement] {
         wait_until("YARN to know that it runs", || cluster.has_seen_running(&container.id));
