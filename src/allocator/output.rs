@@ -8,8 +8,6 @@ pub enum Action {
     Heartbeat(Heartbeat),
     Launch(Launch),
     ResolveRacks(Vec<Host>),
-    /// Tell the driver that this executor's command runs. Only if executors are commands.
-    ReportStart(ExecutorId),
     /// Answer the oldest open `Event::LossQuery` for this executor.
     AnswerLoss(Loss),
     /// Tell the driver of a loss that it has not asked about.

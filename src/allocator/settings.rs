@@ -41,7 +41,7 @@ pub struct Settings {
     pub report_preemptions: bool,
     /// Whether executors are plain commands, which never report to the driver. One that exits 0 is
     /// then finished, one that is killed for its memory has failed, and the driver is told of every
-    /// start and every end.
+    /// end.
     pub executors_are_commands: bool,
     /// What the executors mean by their exit codes, as in "it ran out of heap".
     pub exit_code_meanings: BTreeMap<i32, String>,

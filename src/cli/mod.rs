@@ -69,7 +69,7 @@ enum Command {
     },
     /// Be the master of an application that `run` has submitted
     #[command(hide = true)]
-    CommandAm,
+    RunAm,
 }
 
 pub fn run() -> ExitCode {
@@ -84,7 +84,7 @@ pub fn run() -> ExitCode {
         Command::Report(options) => report::run(options),
         Command::Install { destination } => install::run(&destination),
         Command::Am { command } => am::run(async |journal| spark::run(&command, journal).await),
-        Command::CommandAm => am::run(command::run),
+        Command::RunAm => am::run(command::run),
     };
     result.unwrap_or_else(|cause| {
         terminal::note(cause);

@@ -146,8 +146,6 @@ impl Attempt {
             node_label: application.label.clone(),
             placement: Some(application.placement),
             placement_wait: application.placement_wait.unwrap_or(default.placement_wait),
-            report_draining_hosts: true,
-            report_preemptions: true,
             executors_are_commands: true,
             ..default
         })

@@ -25,7 +25,6 @@ pub struct Request {
 #[derive(Clone, Debug)]
 pub struct Roster {
     pub total: u32,
-    pub finished: u32,
     pub excluded_hosts: BTreeSet<Host>,
     /// Oldest first.
     pub executors: Vec<Member>,
@@ -34,11 +33,8 @@ pub struct Roster {
 #[derive(Clone, Debug)]
 pub enum Change {
     Granted(Member),
-    Started(Member),
     /// It has finished if the exit status is 0.
-    Ended(Member, Loss),
-    Draining(Host),
-    Preemption(Host),
+    Ended(Loss),
 }
 
 struct Shared {
@@ -103,10 +99,6 @@ impl Fleet {
         self.0.state.lock().ledger.total()
     }
 
-    pub fn roster(&self) -> Roster {
-        self.0.state.lock().roster()
-    }
-
     /// The present, and every change to it.
     pub fn watch(&self) -> (Roster, mpsc::UnboundedReceiver<Change>) {
         let (sender, changes) = mpsc::unbounded_channel();
@@ -139,25 +131,11 @@ impl Fleet {
         state.announce(&Change::Granted(member));
     }
 
-    pub(super) fn on_started(&self, id: ExecutorId) {
-        let mut state = self.0.state.lock();
-        let Some(member) = state.ledger.members.get_mut(&id) else { return };
-        member.is_running = true;
-        let change = Change::Started(member.clone());
-        state.announce(&change);
-    }
-
     pub(super) fn on_ended(&self, loss: Loss) {
         let mut state = self.0.state.lock();
-        let Some(member) = state.ledger.retire(loss.executor, loss.exit_status == 0) else {
-            return;
-        };
+        state.ledger.retire(loss.executor, loss.exit_status == 0);
         self.on_changed(&state.ledger);
-        state.announce(&Change::Ended(member, loss));
-    }
-
-    pub(super) fn announce(&self, change: &Change) {
-        self.0.state.lock().announce(change);
+        state.announce(&Change::Ended(loss));
     }
 
     pub(super) fn snapshot(&self) -> (Version, Vec<u8>) {
@@ -198,7 +176,6 @@ impl State {
         let ledger = &self.ledger;
         Roster {
             total: ledger.total(),
-            finished: ledger.finished,
             excluded_hosts: excluded_hosts(ledger),
             executors: ledger.members.values().cloned().collect(),
         }

@@ -22,7 +22,7 @@ pub fn master_context(
         resources.extend(shipped(plan));
     }
     plan.put_in(&mut credentials);
-    let command = [format!("./{MASTER_LINK}").into(), "command-am".into()];
+    let command = [format!("./{MASTER_LINK}").into(), "run-am".into()];
     context(&plan.application, &command, resources, &credentials)
 }
 

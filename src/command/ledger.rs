@@ -17,9 +17,6 @@ pub struct Member {
     pub container: ContainerId,
     #[serde(with = "node_as_pair")]
     pub node: NodeId,
-    /// False until its NodeManager has started it or, if it is inherited, YARN has listed it.
-    #[serde(skip)]
-    pub is_running: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -66,19 +63,18 @@ impl Ledger {
         self.next_index = self.next_index.max(index.saturating_add(1));
         self.last_executor = *executor;
         let (container, node) = (grant.container, grant.node.clone());
-        let member = Member { id: *executor, index, container, node, is_running: false };
+        let member = Member { id: *executor, index, container, node };
         self.members.insert(member.id, member.clone());
         member
     }
 
-    pub fn retire(&mut self, id: ExecutorId, has_finished: bool) -> Option<Member> {
-        let member = self.members.remove(&id)?;
+    pub fn retire(&mut self, id: ExecutorId, has_finished: bool) {
+        let Some(member) = self.members.remove(&id) else { return };
         if has_finished {
             self.finished = self.finished.saturating_add(1);
         } else {
             self.vacant.insert(member.index);
         }
-        Some(member)
     }
 
     pub fn inheritance(&self) -> Inheritance {

@@ -3,8 +3,8 @@
 use futures::stream::{FuturesUnordered, StreamExt};
 use tokio::sync::mpsc::UnboundedReceiver;
 
+use super::Fleet;
 use super::launch::LaunchTemplate;
-use super::{Change, Fleet};
 use crate::allocator::Event;
 use crate::master::Notice;
 
@@ -30,14 +30,13 @@ pub(super) async fn run(
                     let _ = reply.send(template.context(&member));
                 }
             }),
-            Notice::Started(executor) => fleet.on_started(executor),
             Notice::AnswerLoss(loss) | Notice::ReportLoss(loss) => fleet.on_ended(loss),
             // A command has nobody to report to, so it is alive until YARN says otherwise.
             Notice::CheckAlive(executor) => {
                 fleet.tell_allocator(Event::Liveness { executor, alive: true });
             }
-            Notice::Draining(host) => fleet.announce(&Change::Draining(host)),
-            Notice::Preemption(host) => fleet.announce(&Change::Preemption(host)),
+            // Neither is asked for.
+            Notice::Draining(_) | Notice::Preemption(_) => {}
         }
     }
 }

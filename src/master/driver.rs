@@ -16,8 +16,6 @@ pub enum Notice {
     Granted(Launch),
     /// An executor's turn to start has come. It waits for its launch context.
     Launching(Launch, oneshot::Sender<LaunchContext>),
-    /// An executor's command runs. Only if executors are commands.
-    Started(ExecutorId),
     /// The answer to the oldest open `Event::LossQuery` for this executor.
     AnswerLoss(Loss),
     /// A loss that the driver has not asked about.

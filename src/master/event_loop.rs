@@ -107,7 +107,6 @@ impl EventLoop {
                 self.tell(Notice::Granted(launch.clone()));
                 self.launcher.push(launch);
             }
-            Action::ReportStart(executor) => self.tell(Notice::Started(executor)),
             Action::ResolveRacks(hosts) => {
                 self.lookups.push(self.racks.clone().follow(hosts).map(Event::Racks).boxed());
             }

@@ -179,7 +179,7 @@ impl<'a> Conversation<'a> {
                 self.launch_waiting();
             }
             // Spark's executors introduce themselves.
-            Notice::Granted(_) | Notice::Started(_) => {}
+            Notice::Granted(_) => {}
             Notice::AnswerLoss(loss) => {
                 let mut replies = self.loss_queries.remove(&loss.executor).unwrap_or_default();
                 replies.pop_front().into_iter().for_each(|reply| reply.send(&loss));

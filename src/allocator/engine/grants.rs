@@ -83,9 +83,6 @@ impl Allocator {
     pub(super) fn mark_running(&mut self, id: ExecutorId) {
         self.executors.update(id, |executor| executor.state = State::Running);
         self.observations.push_back(Observation::Launched(id));
-        if self.settings.executors_are_commands {
-            self.actions.push_back(Action::ReportStart(id));
-        }
     }
 
     pub(super) fn on_launched(

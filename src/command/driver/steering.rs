@@ -135,8 +135,7 @@ impl Steering {
     fn on_change(&mut self, change: Change) {
         match change {
             Change::Granted(member) => self.on_start(&member, false),
-            Change::Ended(_, loss) => self.on_end(loss),
-            Change::Started(_) | Change::Draining(_) | Change::Preemption(_) => {}
+            Change::Ended(loss) => self.on_end(loss),
         }
     }
 

@@ -224,10 +224,7 @@ impl World {
                 }
             }
             Action::GiveUp(give_up) => self.gave_up = Some(give_up),
-            Action::ReportStart(_)
-            | Action::AnswerLoss(_)
-            | Action::ReportDraining(_)
-            | Action::ReportPreemption(_) => {}
+            Action::AnswerLoss(_) | Action::ReportDraining(_) | Action::ReportPreemption(_) => {}
         }
     }
 

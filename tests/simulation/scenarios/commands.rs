@@ -44,13 +44,12 @@ fn a_finished_executor_is_never_asked_for_again_but_a_failed_one_is() {
 }
 
 #[test]
-fn the_driver_hears_of_every_start_and_end() {
+fn the_driver_hears_of_every_end() {
     let mut script = Script::running(commands(), 2);
     script.send(Event::Kill(vec![ExecutorId(1)]));
     script.grant(&[(3, "h3")]);
     script.launched(3, Err(LaunchError::Refused("no".into())));
     script.exit(2, 0, "");
-    assert_eq!(script.starts, [1, 2].map(ExecutorId));
     assert_eq!(reported(&script), [(1, -100), (3, -100), (2, 0)]);
 }
 
@@ -73,7 +72,6 @@ fn survivors_are_adopted_from_the_registration_and_from_later_replies() {
     assert_eq!(script.beat().releases, [container(8)]);
     script.exit(4, 0, "");
     assert_eq!(script.idle(secs(100)), Heartbeat::default());
-    assert_eq!(script.starts, [2, 3].map(ExecutorId));
     assert_eq!(reported(&script), [(4, 0)]);
 }
 

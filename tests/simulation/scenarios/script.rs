@@ -12,7 +12,6 @@ pub struct Script {
     pub now: Instant,
     pub cluster_nodes: u32,
     pub doubted: Vec<ExecutorId>,
-    pub starts: Vec<ExecutorId>,
     pub launches: Vec<Launch>,
     pub lookups: Vec<Vec<Host>>,
     pub answers: Vec<Loss>,
@@ -42,7 +41,6 @@ impl Script {
             now,
             cluster_nodes: 10,
             doubted: Vec::new(),
-            starts: Vec::new(),
             launches: Vec::new(),
             lookups: Vec::new(),
             answers: Vec::new(),
@@ -77,7 +75,6 @@ impl Script {
             match action {
                 Action::Heartbeat(call) => assert_eq!(self.in_flight.replace(call), None),
                 Action::Launch(launch) => self.launches.push(launch),
-                Action::ReportStart(executor) => self.starts.push(executor),
                 Action::ResolveRacks(hosts) => self.lookups.push(hosts),
                 Action::AnswerLoss(loss) => self.answers.push(loss),
                 Action::ReportLoss(loss) => self.reports.push(loss),

@@ -34,6 +34,14 @@ fn a_new_attempt_adopts_the_running_executors_and_knows_the_finished_ones() {
     run.wait_for_log("Adopted executor 4 ");
     run.wait_for_log("Adopted executor 5 ");
     assert!(survivor.is_alive());
+    let printed = |arguments: &str| {
+        let output = cluster.yarnmaster(arguments.split(' ')).arg(run.id()).output().unwrap();
+        String::from_utf8(output.stdout).unwrap()
+    };
+    // The columns are profile, target, pending, starting and running.
+    let status = || Vec::from_iter(printed("status").split_whitespace()).join(" ");
+    wait_until("the adopted executors to show", || status().contains(" 0 2 0 0 2 "));
+    assert_eq!(printed("logs --executor 4 --file stdout"), first[3].stdout());
     puppets.exit(5, 9);
     assert_eq!(running(&run, 6).stdout(), first[1].stdout());
     puppets.exit(4, 0);

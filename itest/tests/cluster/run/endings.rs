@@ -28,7 +28,8 @@ fn ctrl_c_ends_the_application() {
     let run = Run::start(cluster, &Puppets::new().command(cluster, ""));
     running(&run, 1);
     let programs = run.masters()[0].processes().into_iter().filter_map(|it| it.program());
-    assert!(Vec::from_iter(programs).iter().all(|program| program.contains("yarnmaster")));
+    let programs = Vec::from_iter(programs);
+    assert!(matches!(&programs[..], [only] if only.contains("yarnmaster")), "{programs:?}");
     run.signal(Signal::SIGINT);
     assert_eq!(run.finish(), 130);
     assert_eq!(cluster.report(&run.id()).unwrap().state, "KILLED");
