@@ -8,6 +8,7 @@ use super::words::{Lasting, number};
 use super::{sample, waiting};
 use crate::control::record::sample::entries;
 use crate::control::record::{Entry, Fact, Millis, View};
+use crate::yarn::FinalStatus;
 
 const SECOND: Millis = 1000;
 
@@ -63,6 +64,19 @@ fn an_application_that_yarn_has_forgotten_is_judged_by_its_record() {
     let mut report = sample::report(vec![view(entries(2))]);
     report.application = None;
     assert!(report.to_html().contains("Succeeded</strong> after 5 min<"));
+}
+
+#[test]
+fn an_application_with_no_record_still_has_its_outcome() {
+    let mut report = sample::report(vec![view(entries(2))]);
+    report.attempts[0].1 = Err("the master was never given a container".into());
+    let application = report.application.as_mut().unwrap();
+    application.final_status = FinalStatus::Killed;
+    application.diagnostics = "Killed by user ada".into();
+    let page = report.to_html();
+    for words in ["Killed</strong>", "Killed by user ada", "never given", "<main></main>"] {
+        assert!(page.contains(words), "{words}");
+    }
 }
 
 proptest! {
