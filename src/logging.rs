@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
-use tracing::{Event, Level, Subscriber};
+use tracing::{Event, Level, Subscriber, info};
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::fmt::format::{self, Writer};
 use tracing_subscriber::fmt::{FmtContext, FormatEvent, FormatFields};
@@ -18,14 +18,12 @@ use crate::redaction;
 static SETTINGS: OnceLock<LogSettings> = OnceLock::new();
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
 pub struct LogSettings {
     pub level: LogLevel,
     pub format: LogFormat,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum LogLevel {
     Error,
     Warn,
@@ -34,12 +32,37 @@ pub enum LogLevel {
     Debug,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum LogFormat {
     #[default]
     Text,
     Json,
+}
+
+impl LogLevel {
+    pub const CHOICES: &str = "error, warn, info or debug";
+
+    pub fn named(name: &str) -> Option<Self> {
+        Some(match &*name.to_ascii_lowercase() {
+            "error" => Self::Error,
+            "warn" => Self::Warn,
+            "info" => Self::Info,
+            "debug" => Self::Debug,
+            _ => return None,
+        })
+    }
+}
+
+impl LogFormat {
+    pub const CHOICES: &str = "text or json";
+
+    pub fn named(name: &str) -> Option<Self> {
+        Some(match &*name.to_ascii_lowercase() {
+            "text" => Self::Text,
+            "json" => Self::Json,
+            _ => return None,
+        })
+    }
 }
 
 /// Begins the log, with the default settings.
@@ -53,9 +76,10 @@ pub fn start() {
     tracing_subscriber::registry().with(log.event_format(Lines)).with(filter).init();
 }
 
-/// The first call counts.
+/// Called once, as soon as the master knows its settings.
 pub fn configure(settings: LogSettings) {
     let _ = SETTINGS.set(settings);
+    info!("yarnmaster {} is this application's master", env!("CARGO_PKG_VERSION"));
 }
 
 struct Lines;

@@ -14,14 +14,15 @@ use super::ledger::{Ledger, PROFILE};
 use super::{Driver, Fleet, Plan, ledger_files, supply};
 use crate::allocator::{self, Allocator, ExecutorId, Profile};
 use crate::control::api::Keys;
+use crate::control::metrics;
 use crate::hadoop::{Configuration, Credentials, Folder, Staging, StagingError};
 use crate::master::{
     self, Attempts, Container, EarlierFailures, EndingSettings, Journal, Outcome, Retry,
     StagingDirectory, Termination, bad_input, exit_code, mishap,
 };
-use crate::redaction;
 use crate::yarn::racks::RackResolver;
 use crate::yarn::{ResourceManager, master_expiry};
+use crate::{logging, redaction};
 
 const LAUNCH_SLOTS: NonZeroUsize = NonZeroUsize::new(25).unwrap();
 /// Only a heartbeat brings the news of a command's end. MapReduce's master calls as often.
@@ -43,7 +44,6 @@ pub struct Attempt {
 
 /// Returns the exit code.
 pub async fn run(journal: Journal) -> Result<i32, Box<dyn Error>> {
-    info!("yarnmaster {} is this application's master", env!("CARGO_PKG_VERSION"));
     let mut termination = Termination::listen()?;
     let (attempt, mut rm) = Attempt::open(journal).await?;
     let ending = attempt.ending_settings()?;
@@ -72,6 +72,7 @@ impl Attempt {
         let container = Container::from_environment()?;
         let mut credentials = container.credentials()?;
         let plan = Plan::found_in(&credentials)?;
+        logging::configure(plan.application.log);
         let keys = Keys::take(&mut credentials).ok_or("the keys of the driver API are missing")?;
         redaction::watch(None, plan.application.environment.clone().into_iter().collect());
         // The working directory, which an empty name would mean, holds the user's files.
@@ -90,6 +91,10 @@ impl Attempt {
         link: &mut Option<Link>,
     ) -> Result<Outcome, Outcome> {
         let application = &self.plan.application;
+        if let Some(settings) = application.metrics.clone() {
+            metrics::start(settings, &self.container, &self.hadoop, &self.journal)
+                .map_err(|cause| bad_input(format_args!("metrics-token: {cause}")))?;
+        }
         let link = link.insert(Link::open(self).await?);
         rm.advertise_port(link.port());
         let registration =

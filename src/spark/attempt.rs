@@ -6,7 +6,7 @@ use std::ffi::OsString;
 
 use futures::future::{FutureExt, OptionFuture, pending};
 use tokio::sync::Notify;
-use tracing::{info, warn};
+use tracing::warn;
 
 use super::am_command::{AmCommand, Mode};
 use super::client_mode;
@@ -116,7 +116,6 @@ impl Attempt {
             .with_system_properties(properties.clone());
         conf.hide_secrets();
         logging::configure(settings::log(&conf.reader()));
-        info!("yarnmaster {} is this application's master", env!("CARGO_PKG_VERSION"));
 
         let mut hadoop = Configuration::for_container(&container.class_path, properties)?;
         hadoop.set_from_class_path("hive-site.xml")?;

@@ -18,6 +18,7 @@ mod launch_context;
 mod link_security;
 mod locality;
 mod placement;
+mod monitoring;
 mod profiles;
 mod protos;
 mod report;

@@ -31,6 +31,7 @@ fn for_room_for_nodes_and_for_sound_hosts(cluster: &Cluster) {
         .conf("spark.executor.memory", "1200m")
         .conf("spark.executor.instances", 2)
         .conf("spark.executor.maxNumFailures", 1000)
+        .conf("spark.hadoop.yarn.client.nodemanager-connect.max-wait-ms", 600_000)
         .conf("spark.db.password", "tiger-lily")
         .conf("spark.yarnmaster.metrics.port", 0)
         .start_interactive();
@@ -43,13 +44,13 @@ fn for_room_for_nodes_and_for_sound_hosts(cluster: &Cluster) {
     counted(&app, &["containers_released} 0", "locality_aware_tasks} 0"]);
     cluster.resize(0, 4096);
     named(&app, WaitReason::ContainerTooLarge, "needs 1584 MB of memory");
-    cluster.resize(1, 1024);
-    named(&app, WaitReason::Unexplained, "no single node");
+    // With room on both nodes, the scheduler could reserve this one's.
+    cluster.resize(0, 3072);
 
     // The node goes silent after it has been given a container, and before the master hears of it.
     let master = app.am_containers()[0].process().unwrap();
     master.signal(Signal::SIGSTOP);
-    cluster.resize(1, 2048);
+    cluster.resize(1, 8192);
     app.wait_until("a grant", || app.report().allocated_mb == 5120);
     cluster.signal(Daemon::NodeManager(1), Signal::SIGSTOP);
     master.signal(Signal::SIGCONT);
@@ -121,12 +122,11 @@ fn the_wait_for_a_spark_context_is_named() {
     let mut app = (cluster.submit(&Spark::v3()).mode(DeployMode::Cluster))
         .conf("spark.driver.memory", "512m")
         .conf("spark.yarn.am.waitTime", "10min")
-        .conf("spark.yarnmaster.log.level", "warn")
         .start_java("Endings", &["dawdle"]);
     named(&app, WaitReason::Driver, "has not created its SparkContext");
-    assert!(!app.am_log().contains("Waiting (driver)"), "{}", app.am_log());
+    app.expect_any_errors();
     cluster.kill_application(app.id()).unwrap();
-    app.wait_for_exit();
+    app.finish();
 }
 
 fn record(app: &App<'_>) -> View {

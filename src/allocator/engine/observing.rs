@@ -144,7 +144,7 @@ impl Allocator {
         Some(if left == 0 {
             let message = format!(
                 "Queue {queue} reports no headroom for this application: 0 {unit}. The queue, \
-                 this user's share of it, or the cluster is used up."
+                 this user's share of it, or the cluster is used up or reserved."
             );
             (WaitReason::NoHeadroom, message)
         } else {

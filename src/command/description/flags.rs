@@ -11,6 +11,7 @@ use serde::Serialize;
 const DRIVER: &str = "Driver";
 const DYNAMIC: &str = "Dynamic allocation";
 const FAILURES: &str = "Failures";
+const MONITORING: &str = "Monitoring";
 
 #[derive(Args, Default, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -80,6 +81,16 @@ pub struct Flags {
     /// How long a failure counts toward either limit, such as 1h [default: for ever]
     #[arg(long, value_name = "TIME", help_heading = FAILURES)]
     failure_window: Option<String>,
+
+    /// How much the master logs [default: info]
+    #[arg(long, value_name = "error|warn|info|debug", help_heading = MONITORING)]
+    log_level: Option<String>,
+    /// The form of its lines [default: text]
+    #[arg(long, value_name = "text|json", help_heading = MONITORING)]
+    log_format: Option<String>,
+    /// Serve metrics on this port, a free one of a range, or any if 0; the file's metrics-token guards it
+    #[arg(long, value_name = "PORT[-PORT]", help_heading = MONITORING)]
+    metrics_port: Option<String>,
 
     /// A line for bash that runs the driver beside the master
     #[arg(long, value_name = "COMMAND", help_heading = DRIVER)]

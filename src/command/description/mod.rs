@@ -16,6 +16,8 @@ use serde::{Deserialize, Serialize};
 use super::shell;
 use crate::allocator::{Mebibytes, Placement, Quantity, Resources, scaling};
 use crate::control::api;
+use crate::control::metrics::{MetricsSettings, Ports};
+use crate::logging::{LogFormat, LogLevel, LogSettings};
 pub use flags::Flags;
 pub use reader::Mistakes;
 use reader::Reader;
@@ -67,6 +69,8 @@ pub struct Application {
     pub modify_acl: String,
     pub driver: Driver,
     pub dynamic: Option<scaling::Settings>,
+    pub log: LogSettings,
+    pub metrics: Option<MetricsSettings>,
     #[serde(skip)]
     pub shipments: Vec<Shipment>,
     #[serde(skip)]
@@ -128,6 +132,15 @@ impl Application {
             failure_window: reader.time("failure-window"),
             view_acl: reader.text("view-acl").unwrap_or_else(|| " ".into()),
             modify_acl: reader.text("modify-acl").unwrap_or_else(|| " ".into()),
+            log: LogSettings {
+                level: reader
+                    .parsed("log-level", LogLevel::CHOICES, LogLevel::named)
+                    .unwrap_or_default(),
+                format: reader
+                    .parsed("log-format", LogFormat::CHOICES, LogFormat::named)
+                    .unwrap_or_default(),
+            },
+            metrics: read_metrics(reader),
             shipments: shipments::read(reader),
             detaches: reader.is_on("detach"),
             command,
@@ -182,6 +195,13 @@ impl Application {
             self.environment.iter().map(|(name, it)| name.len() + shell::value(it).len());
         words.chain(variables).sum()
     }
+}
+
+/// The token has no flag, since others can read a command line.
+fn read_metrics(reader: &mut Reader) -> Option<MetricsSettings> {
+    let token = reader.text("metrics-token");
+    let ports = reader.parsed("metrics-port", Ports::FORM, Ports::parse)?;
+    Some(MetricsSettings { ports, token })
 }
 
 fn read_driver(reader: &mut Reader) -> Driver {

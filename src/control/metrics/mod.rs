@@ -5,7 +5,6 @@ mod tally;
 
 use std::fmt;
 use std::ops::RangeInclusive;
-use std::str::FromStr;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -18,7 +17,7 @@ use crate::master::{Container, Journal};
 use crate::redaction;
 use tally::Tally;
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct MetricsSettings {
     pub ports: Ports,
     /// The bearer token that a scraper must show.
@@ -27,13 +26,10 @@ pub struct MetricsSettings {
 
 /// `9400`, or the first free one of `9400-9409`. With 0 the system chooses.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
 pub struct Ports(RangeInclusive<u16>);
 
 #[derive(Debug, thiserror::Error)]
 pub enum MetricsError {
-    #[error("{0:?} is neither a port nor a range of ports such as 9400-9409")]
-    Ports(String),
     #[error("on a Kerberos cluster the metrics need a token, or anybody could read them")]
     NoToken,
     #[error(transparent)]
@@ -76,6 +72,13 @@ pub fn start(
 }
 
 impl Ports {
+    pub const FORM: &str = "a port, or a range of ports such as 9400-9409";
+
+    pub fn parse(text: &str) -> Option<Self> {
+        let (first, last) = text.split_once('-').unwrap_or((text, text));
+        Some(Self(first.parse().ok()?..=last.parse().ok()?)).filter(|ports| !ports.0.is_empty())
+    }
+
     async fn listen(&self, host: &str) -> std::io::Result<(TcpListener, u16)> {
         let mut ports = self.0.clone();
         loop {
@@ -92,38 +95,12 @@ impl Ports {
     }
 }
 
-impl FromStr for Ports {
-    type Err = MetricsError;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let (first, last) = text.split_once('-').unwrap_or((text, text));
-        match (first.trim().parse(), last.trim().parse()) {
-            (Ok(first), Ok(last)) if first <= last => Ok(Self(first..=last)),
-            _ => Err(MetricsError::Ports(text.to_owned())),
-        }
-    }
-}
-
 impl fmt::Display for Ports {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (self.0.start(), self.0.end()) {
             (first, last) if first == last => write!(f, "{first}"),
             (first, last) => write!(f, "{first}-{last}"),
         }
-    }
-}
-
-impl TryFrom<String> for Ports {
-    type Error = MetricsError;
-
-    fn try_from(text: String) -> Result<Self, Self::Error> {
-        text.parse()
-    }
-}
-
-impl From<Ports> for String {
-    fn from(ports: Ports) -> Self {
-        ports.to_string()
     }
 }
 

@@ -6,7 +6,8 @@ use crate::allocator::{Obstacle, WaitReason};
 use crate::control::record::sample;
 
 fn start_with(ports: &str, token: Option<&str>, security: &str) -> Result<Journal, MetricsError> {
-    let settings = MetricsSettings { ports: ports.parse()?, token: token.map(Into::into) };
+    let settings =
+        MetricsSettings { ports: Ports::parse(ports).unwrap(), token: token.map(Into::into) };
     let container = Container { node_host: "127.0.0.1".into(), ..Container::default() };
     let hadoop = Configuration::from_pairs([("hadoop.security.authentication", security)]);
     let journal = Journal::default();
@@ -88,9 +89,9 @@ async fn a_port_that_is_taken_is_passed_over_if_the_range_has_another() {
 #[test]
 fn ports_are_one_number_or_a_rising_range() {
     for text in ["0", "9400", "9400-9409"] {
-        assert_eq!(text.parse::<Ports>().unwrap().to_string(), text);
+        assert_eq!(Ports::parse(text).unwrap().to_string(), text);
     }
     for text in ["", "-1", "65536", "9409-9400", "1-2-3", "host:9400"] {
-        assert!(text.parse::<Ports>().is_err(), "{text}");
+        assert!(Ports::parse(text).is_none(), "{text}");
     }
 }

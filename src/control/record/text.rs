@@ -67,7 +67,7 @@ impl Page {
             match ending.exit_code {
                 0 => self.line(format_args!("Attempt {attempt} succeeded {when}.")),
                 code => self
-                    .line(format_args!("Attempt {attempt} failed {when}, with exit code {code}.")),
+                    .line(format_args!("Attempt {attempt} ended {when}, with exit code {code}.")),
             }
             ending.message.lines().for_each(|line| self.line(format_args!("    {line}")));
         } else if let Some(wait) = &summary.wait {

@@ -6,13 +6,11 @@
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
-use clap::ValueEnum;
-
 use super::conf::{ByteUnit, Reader, TimeUnit};
 use crate::allocator;
-use crate::control::metrics::MetricsSettings;
+use crate::control::metrics::{MetricsSettings, Ports};
 use crate::hadoop::{ConfigError, Configuration};
-use crate::logging::{LogFormat, LogSettings};
+use crate::logging::{LogFormat, LogLevel, LogSettings};
 use crate::master::{Attempts, EndingSettings};
 
 pub const METRICS_TOKEN: &str = "spark.yarnmaster.metrics.token";
@@ -106,18 +104,14 @@ pub fn allocator_settings(
 }
 
 pub fn log(conf: &Reader<'_>) -> LogSettings {
-    fn choice<T: ValueEnum>(text: &str) -> Option<T> {
-        T::from_str(text, true).ok()
-    }
-    let level = conf.parsed("spark.yarnmaster.log.level", "error, warn, info or debug", choice);
-    let format = conf.parsed("spark.yarnmaster.log.format", "text or json", choice);
+    let level = conf.parsed("spark.yarnmaster.log.level", LogLevel::CHOICES, LogLevel::named);
+    let format = conf.parsed("spark.yarnmaster.log.format", LogFormat::CHOICES, LogFormat::named);
     let sparks = conf.is_on("spark.log.structuredLogging.enabled").then_some(LogFormat::Json);
     LogSettings { level: level.unwrap_or_default(), format: format.or(sparks).unwrap_or_default() }
 }
 
 pub fn metrics(conf: &Reader<'_>) -> Option<MetricsSettings> {
-    let expected = "a port, or a range of ports such as 9400-9409";
-    let ports = conf.parsed("spark.yarnmaster.metrics.port", expected, |text| text.parse().ok())?;
+    let ports = conf.parsed("spark.yarnmaster.metrics.port", Ports::FORM, Ports::parse)?;
     Some(MetricsSettings { ports, token: conf.text(METRICS_TOKEN) })
 }
 

@@ -3,6 +3,25 @@ use crate::spark::conf::SparkConf;
 use crate::yarn::master_expiry;
 
 #[test]
+fn the_log_follows_our_settings_before_sparks_and_metrics_are_off() {
+    let structured = "log.structuredLogging.enabled=true";
+    for (settings, level, format) in [
+        (String::new(), LogLevel::Info, LogFormat::Text),
+        (format!("{structured} yarnmaster.log.level=WARN"), LogLevel::Warn, LogFormat::Json),
+        (format!("{structured} yarnmaster.log.format=text"), LogLevel::Info, LogFormat::Text),
+    ] {
+        let conf = SparkConf::of(&settings);
+        assert_eq!(log(&conf.reader()), LogSettings { level, format });
+        assert!(metrics(&conf.reader()).is_none());
+    }
+    let conf = SparkConf::of("yarnmaster.log.level=trace yarnmaster.metrics.port=http");
+    let reader = conf.reader();
+    assert_eq!((log(&reader), metrics(&reader).is_some()), (LogSettings::default(), false));
+    let mistakes = reader.finish().unwrap_err().to_string();
+    assert!(mistakes.contains(LogLevel::CHOICES) && mistakes.contains(Ports::FORM), "{mistakes}");
+}
+
+#[test]
 fn the_first_target_and_the_failure_limit_follow_the_kind_of_allocation() {
     let dynamic = "dynamicAllocation.enabled=true";
     for (settings, first_target, failure_limit) in [
