@@ -65,7 +65,7 @@ impl Launcher {
         for queue in overdue.chain([&mut self.waiting]) {
             queue.retain(|Launch { grant, .. }| {
                 let unwanted = is_unwanted(&grant.container);
-                cancelled.extend(unwanted.then(|| Event::Launched {
+                cancelled.extend(unwanted.then_some(Event::Launched {
                     container: grant.container,
                     result: Err(LaunchError::Cancelled),
                 }));

@@ -164,7 +164,10 @@ async fn a_long_life_loses_old_history_and_none_of_the_present() {
     // The same again, but for the end. The executors that never exit stay from the first round.
     let entries = [&entries[..entries.len() - 1], &entries[1..]].concat();
     let (disk, (sender, receiver)) = (RefCell::<Disk>::default(), mpsc::unbounded_channel());
-    let write = async |update| Ok(disk.borrow_mut().write(update));
+    let write = async |update| {
+        disk.borrow_mut().write(update);
+        Ok(())
+    };
     tokio::join!(keep_with(receiver, write), feed(&sender, &entries));
 
     let (disk, whole) = (disk.take(), fold(&entries));

@@ -48,4 +48,9 @@ fn a_new_attempt_adopts_the_running_executors_and_knows_the_finished_ones() {
     puppets.exit(6, 0);
     assert_eq!(run.finish(), 0);
     assert_eq!((ids(&run), run.masters().len()), (vec![1, 2, 3, 4, 5, 6], 2));
+
+    let record = run.masters()[1].record();
+    let adopted = record.executors().find(|executor| executor.id == 4).unwrap();
+    assert_eq!(adopted.placement.container, first[3].id);
+    assert!(adopted.launched_at.is_some() && adopted.exit.is_some(), "{adopted:?}");
 }
