@@ -105,7 +105,7 @@ impl Inspector {
         }
     }
 
-    /// Copies a log file from `position`, and moves that on if the file can still grow.
+    /// Copies a log file from `position`, and moves that on.
     pub async fn read(
         &mut self,
         source: &mut Source,
@@ -120,6 +120,10 @@ impl Inspector {
             Ok(ref address) => self.nodes.read(address, (container, file), position, output).await,
             Err(_) => address.map(drop),
         };
+        let is_unknown = matches!(result, Err(LogError::NotOnNode)) && !self.has_ended();
+        if is_unknown && self.client.container(container).await?.is_some() {
+            result = Err(LogError::NotStarted);
+        }
         // A NodeManager deletes what it has aggregated before it forgets the application.
         let may_have_moved =
             matches!(result, Err(LogError::NotOnNode | LogError::NoSuchFile | LogError::Web(_)));
@@ -128,7 +132,7 @@ impl Inspector {
                 self.refresh().await?;
             }
             if self.has_ended() {
-                result = aggregated::read(source, file, *position, output).await;
+                result = aggregated::read(source, file, position, output).await;
             }
         }
         result.map_err(|cause| self.explain(container, file, cause))
@@ -188,7 +192,9 @@ impl Inspector {
     }
 
     fn is_starting(&self) -> bool {
-        self.application.as_ref().is_some_and(|application| application.state.is_starting())
+        // An attempt may have begun between the two calls that told of them.
+        let latest = self.attempts.last().map(|attempt| attempt.number);
+        self.application.as_ref().is_some_and(|it| it.state.is_starting() || it.attempt < latest)
     }
 
     fn has_ended(&self) -> bool {
@@ -199,8 +205,6 @@ impl Inspector {
         match self.application.as_ref().map(|application| application.log_aggregation) {
             None => LogAggregation::Finished,
             Some(LogAggregation::Unknown) if !self.site_aggregates => LogAggregation::Disabled,
-            // It reports a time-out even for an application that still runs.
-            Some(LogAggregation::Finished) if !self.has_ended() => LogAggregation::Unfinished,
             Some(status) => status,
         }
     }

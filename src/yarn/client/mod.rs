@@ -118,9 +118,12 @@ impl Client {
         Ok(reply.application_report.unwrap_or_default().into())
     }
 
-    /// All that the ResourceManager remembers of one user's applications, oldest first.
+    /// Those of one user's applications that this one may view, oldest first.
     pub async fn applications(&mut self, user: &str) -> Result<Vec<Application>, ClientError> {
-        let request = GetApplicationsRequestProto { users: vec![user.to_owned()] };
+        let request = GetApplicationsRequestProto {
+            users: vec![user.to_owned()],
+            scope: Some(ApplicationsRequestScopeProto::Viewable.into()),
+        };
         let reply: GetApplicationsResponseProto =
             self.call("getApplications", &request, None).await?;
         let mut found: Vec<Application> = reply.applications.into_iter().map(Into::into).collect();

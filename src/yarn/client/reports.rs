@@ -127,9 +127,7 @@ impl From<ApplicationReportProto> for Application {
         let log_aggregation = match report.log_aggregation_status.map(Logs::try_from) {
             None | Some(Err(_)) => LogAggregation::Unknown,
             Some(Ok(Logs::LogDisabled)) => LogAggregation::Disabled,
-            Some(Ok(Logs::LogSucceeded | Logs::LogFailed | Logs::LogTimeOut)) => {
-                LogAggregation::Finished
-            }
+            Some(Ok(Logs::LogSucceeded | Logs::LogFailed)) => LogAggregation::Finished,
             Some(Ok(_)) => LogAggregation::Unfinished,
         };
         let attempt = report.current_application_attempt_id.unwrap_or_default().attempt_id();

@@ -17,11 +17,11 @@ use crate::allocator::{ApplicationId, ContainerId};
 const WITNESS: &str = "prelaunch.out";
 const COMPLAINT_LINES: usize = 3;
 
-/// Copies one container's file.
+/// Copies one container's file from `position`, and moves that to its end.
 pub async fn read(
     source: &Source,
     file: &str,
-    start: Position,
+    position: &mut Position,
     output: &mut dyn Write,
 ) -> Result<(), LogError> {
     let mut command = command(source.container.application, file);
@@ -33,7 +33,7 @@ pub async fn read(
     // Rolling aggregation leaves a file in pieces.
     let mut passed = 0;
     run(command, file, async |_, length, input| {
-        let skipped = match start {
+        let skipped = match *position {
             Position::Offset(offset) => offset.saturating_sub(passed).min(length),
             Position::Last(count) => length.saturating_sub(count),
         };
@@ -41,7 +41,9 @@ pub async fn read(
         copy(input, skipped, &mut io::sink()).await?;
         copy(input, length - skipped, output).await
     })
-    .await
+    .await?;
+    *position = Position::Offset(passed);
+    Ok(())
 }
 
 /// The containers that have a file of this name, in order.
