@@ -33,7 +33,7 @@ pub use java::{Jars, JavaProgram};
 pub use jvm::{class_names, tool_options, write_hosts};
 pub use nix::sys::signal::Signal;
 pub use process::Process;
-pub use procfs::Descendant;
+pub use procfs::{Descendant, TcpSocket};
 pub use product::{Profile, yarnmaster};
 pub use r::{RInstallation, r_installation};
 pub use s3::{S3Server, s3a_jars};

@@ -15,6 +15,11 @@ pub struct Descendant {
     start_ticks: u64,
 }
 
+#[derive(Clone, Copy, Debug)]
+pub struct TcpSocket {
+    pub is_listening: bool,
+}
+
 impl Descendant {
     /// All that are alive, parents before their children.
     pub fn all() -> Vec<Self> {
@@ -62,6 +67,20 @@ impl Descendant {
         let status = fs::read_to_string(format!("/proc/{}/status", self.pid)).ok()?;
         let line = status.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(':'))?;
         line.split_whitespace().next()?.parse().ok()
+    }
+
+    /// Its TCP sockets, from the kernel's tables.
+    pub fn tcp_sockets(&self) -> Vec<TcpSocket> {
+        let files = fs::read_dir(format!("/proc/{}/fd", self.pid)).expect("listing its files");
+        let open: Vec<_> = files.flatten().flat_map(|file| fs::read_link(file.path())).collect();
+        let tables = ["tcp", "tcp6"].map(|name| format!("/proc/{}/net/{name}", self.pid));
+        let rows: String = tables.iter().flat_map(fs::read_to_string).collect();
+        let socket = |row: &str| {
+            let fields: Vec<_> = row.split_whitespace().collect();
+            let is_own = open.contains(&format!("socket:[{}]", fields.get(9)?).into());
+            is_own.then(|| TcpSocket { is_listening: fields[3] == "0A" })
+        };
+        rows.lines().filter_map(socket).collect()
     }
 
     fn read(pid: u32) -> Option<Self> {

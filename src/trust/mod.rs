@@ -2,6 +2,8 @@
 
 mod common_name;
 pub mod store;
+#[cfg(test)]
+mod tests;
 
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};

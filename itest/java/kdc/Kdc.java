@@ -4,8 +4,9 @@ import org.apache.kerby.kerberos.kerb.server.KdcConfigKey;
 import org.apache.kerby.kerberos.kerb.server.SimpleKdcServer;
 
 /**
- * A KDC on loopback. Takes its realm, its port, the daemons' principal and the user's. Writes
- * daemons.keytab, user.keytab and the ticket cache user.tickets, and then prints "ready".
+ * A KDC on loopback. Takes its realm, its port, the daemons' principal, the user's, and the hosts
+ * of web services. Writes daemons.keytab, and a keytab and a ticket cache each for "user", "viewer"
+ * and "stranger". Then it prints "ready".
  */
 public final class Kdc {
   private Kdc() {}
@@ -22,12 +23,21 @@ public final class Kdc {
     kdc.init();
     kdc.start();
 
-    File userKeytab = new File("user.keytab");
+    for (int host = 4; host < args.length; host++) {
+      kdc.createPrincipal("HTTP/" + args[host] + "@" + args[0]);
+    }
     kdc.createAndExportPrincipals(new File("daemons.keytab"), args[2]);
-    kdc.createPrincipal(args[3]);
-    kdc.getKadmin().exportKeytab(userKeytab, args[3]);
-    KrbClient client = kdc.getKrbClient();
-    client.storeTicket(client.requestTgt(args[3], userKeytab), new File("user.tickets"));
+    logIn(kdc, "user", args[3]);
+    logIn(kdc, "viewer", "viewer@" + args[0]);
+    logIn(kdc, "stranger", "stranger@" + args[0]);
     System.out.println("ready");
+  }
+
+  private static void logIn(SimpleKdcServer kdc, String name, String principal) throws Exception {
+    File keytab = new File(name + ".keytab");
+    kdc.createPrincipal(principal);
+    kdc.getKadmin().exportKeytab(keytab, principal);
+    KrbClient client = kdc.getKrbClient();
+    client.storeTicket(client.requestTgt(principal, keytab), new File(name + ".tickets"));
   }
 }

@@ -8,9 +8,7 @@ use std::thread;
 
 use super::Container;
 use super::turn::Turn;
-use crate::{
-    Cluster, Process, Profile, Signal, logs, must, scratch_dir, wait_for, wait_until, yarnmaster,
-};
+use crate::{Cluster, Process, Signal, logs, must, scratch_dir, wait_for, wait_until};
 
 /// Dropping it kills the application, and prints the logs if a test has failed.
 pub struct Run<'a> {
@@ -21,13 +19,6 @@ pub struct Run<'a> {
 }
 
 impl Cluster {
-    /// The command as a user of this cluster would type it.
-    pub fn yarnmaster(&self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Command {
-        let mut command = Command::new(yarnmaster(Profile::Dev));
-        command.envs(self.client_environment()).args(arguments);
-        command
-    }
-
     pub fn run_command(&self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Command {
         let mut command = self.yarnmaster(["run"]);
         command.args(arguments);

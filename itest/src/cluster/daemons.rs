@@ -84,6 +84,9 @@ impl Cluster {
         };
         let jars: Vec<_> = self.spec.helpers.iter().map(|class| self.helper_jar(class)).collect();
         let mut java = self.java(Some(daemon), &jars);
+        if self.spec.kerberos && matches!(daemon, Daemon::NodeManager(_)) {
+            java.arg(format!("-Xbootclasspath/a:{}", self.helper_jar("SecureIOUtils").display()));
+        }
         java.arg(class).envs(self.environment(daemon)).current_dir(self.daemon_dir(daemon));
         let log = self.log_path(daemon);
         let process = Process::spawn(&java, Stdio::null(), &log, &log)?;
@@ -134,12 +137,7 @@ impl Cluster {
         ]
         .map(|(name, value)| (name.to_owned(), value))
         .into_iter()
-        .chain(self.ticket_cache(daemon))
-        .chain(
-            self.spec
-                .kerberos
-                .then(|| ("KRB5_CONFIG".into(), self.dir.join("krb5.conf").display().to_string())),
-        )
+        .chain(self.kerberos_variables(daemon))
         .collect()
     }
 
@@ -167,7 +165,7 @@ impl Cluster {
     }
 
     /// A JVM on Hadoop's jars that lacks its main class.
-    fn java(&self, daemon: Option<Daemon>, more_jars: &[PathBuf]) -> Command {
+    pub(super) fn java(&self, daemon: Option<Daemon>, more_jars: &[PathBuf]) -> Command {
         let mut class_path = vec![self.spec.hadoop.jars().join("*")];
         class_path.extend_from_slice(more_jars);
         let folders = self.spec.jar_folders.iter().filter(|(owner, _)| Some(*owner) == daemon);

@@ -16,6 +16,7 @@ use crate::{Container, Jars, JavaProgram, Process, http, logs, must, wait_until}
 const REALM: &str = "ITEST";
 /// The short name of the daemons' principal, and so HDFS's superuser.
 const DAEMON_USER: &str = "hadoop";
+const SPNEGO_HANDLER: &str = "SpnegoExceptHarness";
 
 /// One connection that a daemon has accepted.
 #[derive(Clone, Debug)]
@@ -29,8 +30,9 @@ pub struct Login {
 impl ClusterSpec {
     /// Secures the daemons with a KDC of their own. Clients hold a ticket of
     /// [`Cluster::principal`], who is no superuser but may act for any other user.
+    /// YARN checks its ACLs, and its web services demand SPNEGO.
     pub fn kerberos(self) -> Self {
-        Self { kerberos: true, ..self }
+        Self { kerberos: true, ..self.helper(SPNEGO_HANDLER) }
     }
 }
 
@@ -42,6 +44,11 @@ impl Cluster {
 
     pub fn keytab(&self) -> PathBuf {
         self.kdc_dir().join("user.keytab")
+    }
+
+    /// The ticket cache of `viewer` or `stranger`.
+    pub fn tickets_of(&self, user: &str) -> PathBuf {
+        self.kdc_dir().join(format!("{user}.tickets"))
     }
 
     /// Oldest first.
@@ -84,7 +91,7 @@ impl Cluster {
         fs::create_dir(&dir)?;
         let settings = format!(
             "[libdefaults]\ndefault_realm = {REALM}\nudp_preference_limit = 1\n\
-             dns_lookup_kdc = false\ndns_lookup_realm = false\n\
+             dns_lookup_kdc = false\ndns_lookup_realm = false\ndns_canonicalize_hostname = false\n\
              [realms]\n{REALM} = {{\nkdc = 127.0.0.1:{port}\n}}\n"
         );
         fs::write(self.krb5_conf(), settings)?;
@@ -93,7 +100,8 @@ impl Cluster {
         java.envs(self.client_environment()).current_dir(&dir);
         java.args([REALM, &port.to_string(), &format!("{DAEMON_USER}/localhost@{REALM}")]);
         let log = dir.join("log");
-        let kdc = Process::spawn(java.arg(self.principal()), Stdio::null(), &log, &log)?;
+        java.arg(self.principal()).arg("127.0.0.1").args(self.nodes().map(|it| self.node_host(it)));
+        let kdc = Process::spawn(&java, Stdio::null(), &log, &log)?;
         wait_until("the KDC to start", || {
             assert!(kdc.status().is_none(), "the KDC ended{}", logs::tail(&log, 40));
             logs::read(&log).lines().any(|line| line == "ready")
@@ -107,7 +115,10 @@ impl Cluster {
         http::put_json(&self.web_hdfs("/user", "MKDIRS", parameters), &serde_json::Value::Null)
     }
 
-    pub(super) fn kerberos_settings(&self) -> impl Iterator<Item = (String, String)> {
+    pub(super) fn kerberos_settings(
+        &self,
+        daemon: Option<Daemon>,
+    ) -> impl Iterator<Item = (String, String)> {
         let may_act = |what| format!("hadoop.proxyuser.{}.{what}", self.user());
         let own = [
             (may_act("users"), "*".into()),
@@ -115,14 +126,19 @@ impl Cluster {
             // A name, so that a token's label depends on `use_ip`.
             ("fs.defaultFS".into(), format!("hdfs://localhost:{}", self.port(Port::NameNode))),
         ];
+        let is_yarn = matches!(daemon, Some(Daemon::ResourceManager(_) | Daemon::NodeManager(_)));
+        let spnego = is_yarn.then_some(("hadoop.http.authentication.type", SPNEGO_HANDLER));
         let fixed = crate::properties(include_str!("../../assets/site-kerberos.properties"));
-        fixed.map(|(name, value)| (name.into(), value.into())).chain(own)
+        fixed.chain(spnego).map(|(name, value)| (name.into(), value.into())).chain(own)
     }
 
     /// Only clients have a ticket: daemons have a keytab, and containers their tokens.
-    pub(super) fn ticket_cache(&self, daemon: Option<Daemon>) -> Option<(String, String)> {
-        let tickets = self.kdc_dir().join("user.tickets").display().to_string();
-        (self.spec.kerberos && daemon.is_none()).then(|| ("KRB5CCNAME".into(), tickets))
+    pub(super) fn kerberos_variables(&self, daemon: Option<Daemon>) -> Vec<(String, String)> {
+        if !self.spec.kerberos || daemon.is_some() {
+            return Vec::new();
+        }
+        let files = [("KRB5CCNAME", self.tickets_of("user")), ("KRB5_CONFIG", self.krb5_conf())];
+        files.map(|(name, path)| (name.into(), path.display().to_string())).into()
     }
 
     pub(super) fn kerberos_jvm_options(&self) -> String {

@@ -1,6 +1,7 @@
 //! HDFS and YARN as separate processes on loopback.
 
 mod admin;
+mod commands;
 mod daemons;
 mod kerberos;
 mod ports;
@@ -138,6 +139,7 @@ impl Cluster {
         fs::write(self.dir.join("racks"), self.nodes().map(rack).collect::<String>() + &storage)?;
         fs::write(self.dir.join("draining"), "")?;
         self.write_web_folders()?;
+        self.write_hadoop_home()?;
         self.write_site(None)?;
         self.spec.daemons().try_for_each(|daemon| self.write_site(Some(daemon)))
     }

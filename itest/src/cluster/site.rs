@@ -70,7 +70,7 @@ impl Cluster {
         self.add_hdfs(&mut site);
         self.add_resource_managers(&mut site);
         if self.spec.kerberos {
-            site.0.extend(self.kerberos_settings());
+            site.0.extend(self.kerberos_settings(daemon));
         }
         match daemon {
             Some(Daemon::NodeManager(index)) => self.add_node(&mut site, index),

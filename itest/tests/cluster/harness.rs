@@ -62,6 +62,10 @@ fn an_application_runs_on_through_a_failover_and_restarted_daemons() {
     assert_eq!(app.ask("total 2"), "true");
     app.executor("2");
     assert!(first.process().is_some());
+    let absence = |id: &str| crate::inspecting::status(&cluster, id)["unavailable"].take();
+    assert_eq!(absence(app.id())["reason"], "not-yarnmaster");
     app.succeed();
+    // An ended master's node is known only on the web, where the standby redirects.
+    itest::wait_until("the attempt to end", || absence(app.id())["reason"] == "no-record");
     cluster.stop(Daemon::NodeManager(0));
 }

@@ -11,6 +11,7 @@ mod final_status;
 mod giving_up;
 mod hadoop_formats;
 mod harness;
+mod inspecting;
 mod install;
 mod jobs;
 mod kerberos;

@@ -3,6 +3,8 @@
 pub mod aggregated;
 mod framing;
 mod nodes;
+#[cfg(test)]
+mod tests;
 
 use std::io;
 

@@ -5,6 +5,7 @@ mod command;
 mod crowd;
 mod levers;
 mod start;
+mod status;
 mod stopwatch;
 mod supply;
 
@@ -54,6 +55,8 @@ enum Scenario {
     Levers,
     /// One more executor, and a hundred more, with asynchronous scheduling
     Growth,
+    /// `yarnmaster status`, with 3 executors and with 10,000
+    Status,
     /// One plain command, beside Hadoop's distributed shell
     Command,
 }
@@ -113,6 +116,7 @@ fn main() -> Result<()> {
             Scenario::Replacement => supply::replacement(&bench),
             Scenario::Crowd => crowd::compare(&bench),
             Scenario::Levers => levers::compare(&bench),
+            Scenario::Status => status::compare(&bench),
             Scenario::Growth => supply::growth(&bench),
             Scenario::Command => command::compare(&bench),
         }?;

@@ -1,5 +1,6 @@
 //! Applications on clusters with Kerberos.
 
+mod access;
 mod commands;
 mod identity;
 mod leaks;
