@@ -6,6 +6,7 @@ mod identity;
 mod leaks;
 mod renewal;
 mod search;
+mod steering;
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, Weak};
