@@ -26,7 +26,17 @@ fn a_command_runs_on_the_users_ticket_and_gets_only_an_hdfs_token() {
     puppets.exit(1, 0);
     assert_eq!(run.finish(), 0);
     let log = run.masters()[0].stderr();
-    assert!(!log.contains("WARN"), "{log}");
+    // With its token the master could both save its ledger and delete its folder.
+    assert!(!log.contains("may run executors again") && !log.contains("directory stays"), "{log}");
+
+    let shared = Run::start(&cluster, &cluster.run_command(["--view-acl", "viewer", "--", "true"]));
+    assert_eq!(shared.finish(), 0);
+    let may_view = |user, run: &Run<'_>| {
+        cluster.yarnmaster_as(user, &["status", &run.id()]).output().unwrap().status.success()
+    };
+    let views =
+        [may_view("viewer", &run), may_view("viewer", &shared), may_view("stranger", &shared)];
+    assert_eq!(views, [false, true, false]);
 
     let mut without_ticket = puppets.command(&cluster, "");
     let run = Run::start(&cluster, without_ticket.env("KRB5CCNAME", file.with_file_name("none")));
