@@ -67,5 +67,8 @@ fn an_application_runs_on_through_a_failover_and_restarted_daemons() {
     app.succeed();
     // An ended master's node is known only on the web, where the standby redirects.
     itest::wait_until("the attempt to end", || absence(app.id())["reason"] == "no-record");
+    cluster.kill_host(0);
+    cluster.restart(Daemon::NodeManager(0));
+    assert_eq!(absence(app.id())["reason"], "nothing-kept");
     cluster.stop(Daemon::NodeManager(0));
 }
