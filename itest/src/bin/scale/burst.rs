@@ -23,6 +23,7 @@ pub struct Sample {
     pub answers_in_release: Answers,
     pub loss_answers: Answers,
     pub release_cpu_ms: f64,
+    pub drivers_release_cpu_ms: f64,
     pub peak_memory_mib: f64,
 }
 
@@ -51,7 +52,7 @@ pub async fn run(drivers: &Drivers, am: Am, executors: usize, hosts: u32) -> Res
 
     let ids: Vec<_> = app.yarn.with(|it| it.containers.values().filter_map(executor_id).collect());
     ensure!(ids.len() == executors, "{} executors were launched, not {executors}", ids.len());
-    let cpu_before_release = app.cpu_time()?;
+    let (cpu_before_release, drivers_cpu) = (app.cpu_time()?, cpu_time(drivers.pid)?);
     let kill_answer = app.driver.time("release", &ids).await?;
     let is_released = |cluster: &Cluster| {
         cluster.containers.values().rev().all(|container| container.phase == Phase::Released)
@@ -70,6 +71,7 @@ pub async fn run(drivers: &Drivers, am: Am, executors: usize, hosts: u32) -> Res
         answers_in_release: Answers::of(in_release)?,
         loss_answers: Answers::of(loss_answers)?,
         release_cpu_ms: millis(app.cpu_time()? - cpu_before_release),
+        drivers_release_cpu_ms: millis(cpu_time(drivers.pid)? - drivers_cpu),
         peak_memory_mib: app.mebibytes("VmHWM")?,
     };
     app.stop().await?;

@@ -13,6 +13,7 @@ use tokio::sync::Mutex;
 /// One JVM for all drivers, so that none but the first is cold. It ends with its input.
 pub struct Drivers {
     pub spark: Spark,
+    pub pid: u32,
     /// The option that keeps a JVM from asking DNS, such as for the name of a node's address.
     pub without_dns: String,
     pipes: Mutex<(ChildStdin, Lines<BufReader<ChildStdout>>)>,
@@ -37,7 +38,8 @@ impl Drivers {
         let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         let (input, output) =
             process.stdin.take().zip(process.stdout.take()).context("no pipes")?;
-        Ok(Self { spark, without_dns, pipes: Mutex::new((input, BufReader::new(output).lines())) })
+        let pipes = Mutex::new((input, BufReader::new(output).lines()));
+        Ok(Self { spark, pid: process.id().context("no process id")?, without_dns, pipes })
     }
 
     pub async fn listen(&self) -> Result<Driver<'_>> {

@@ -24,7 +24,7 @@ enum Goal {
     Linear,
 }
 
-const MEASURES: [(&str, Value, Goal); 12] = [
+const MEASURES: [(&str, Value, Goal); 13] = [
     ("Launches per second", |it| it.launches_per_second, Goal::TimesStock(2.0)),
     ("Request to last launch (ms)", |it| it.request_to_last_launch_ms, Goal::None),
     ("Fakes busy meanwhile (%)", |it| it.fakes_busy_percent, Goal::None),
@@ -34,6 +34,7 @@ const MEASURES: [(&str, Value, Goal); 12] = [
     ("Answer in the release, longest (ms)", |it| it.answers_in_release.longest, Goal::None),
     ("Answer about a loss, p99 (ms)", |it| it.loss_answers.p99, Goal::AtMost(5.0)),
     ("Answer to the kill itself (ms)", |it| it.kill_answer_ms, Goal::None),
+    ("Driver's CPU for the release (ms)", |it| it.drivers_release_cpu_ms, Goal::None),
     ("AM CPU for the launches (ms)", |it| it.launch_cpu_ms, Goal::Linear),
     ("AM CPU for the release (ms)", |it| it.release_cpu_ms, Goal::Linear),
     ("AM peak memory (MiB)", |it| it.peak_memory_mib, Goal::Linear),
