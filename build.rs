@@ -1,4 +1,5 @@
-//! Generates the Rust types for `hadoop-protos/` and `proto/`, and compiles the Java classes in `shim/`.
+//! Generates the Rust types for `hadoop-protos/` and `proto/`, compiles the Java classes in `shim/`,
+//! and tells the linker which functions belong together.
 
 use std::error::Error;
 use std::fmt::Write;
@@ -11,7 +12,9 @@ const PROTOS: &str = "hadoop-protos";
 fn main() -> Result<(), Box<dyn Error>> {
     generate_protos()?;
     generate_api()?;
-    compile_shim(Path::new(&env::var("OUT_DIR")?))
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    order_functions(&out)?;
+    compile_shim(&out)
 }
 
 fn generate_protos() -> Result<(), Box<dyn Error>> {
@@ -29,6 +32,24 @@ fn generate_api() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=proto");
     let descriptors = protox::compile(["yarnmaster/v1/driver.proto"], ["proto"])?;
     Ok(tonic_prost_build::configure().build_transport(false).compile_fds(descriptors)?)
+}
+
+/// `scripts/link-order.sh` makes the list, and says why.
+fn order_functions(out: &Path) -> Result<(), Box<dyn Error>> {
+    // These two linkers refuse such a script.
+    let linker = ["RUSTC_LINKER", "CARGO_ENCODED_RUSTFLAGS"].map(env::var);
+    let refuses = linker.iter().flatten().any(|it| it.contains("mold") || it.contains("gold"));
+    if env::var("PROFILE")? != "release" || env::var("CARGO_CFG_TARGET_OS")? != "linux" || refuses {
+        return Ok(());
+    }
+    let names = include_str!("scripts/link-order.txt").lines();
+    let sections: String =
+        names.map(|name| format!(".text.{name}* .text.unlikely.{name}*\n")).collect();
+    let script = out.join("order.ld");
+    let text = format!("SECTIONS {{ .text.common : {{ *({sections}) }} }} INSERT BEFORE .text;");
+    fs::write(&script, text)?;
+    println!("cargo::rustc-link-arg-bins=-T{}", script.display());
+    Ok(())
 }
 
 /// Leaves `shim_classes.rs`: a list of each class file's relative path and its bytes.
