@@ -39,7 +39,7 @@ pub fn compare(bench: &Bench<'_>) -> Result<Comparison> {
         ("Distributed shell", Launcher::DistributedShell),
     ];
     let (cluster, dir, mut runs) = (bench.cluster, scratch_dir("stamps"), 0);
-    Comparison::run("One command", &contenders, bench.rounds(15), |&launcher| {
+    Comparison::run("One command", &contenders, bench.rounds(9), |&launcher| {
         runs += 1;
         let stamp = dir.join(runs.to_string());
         let mut command = command(cluster, launcher, &stamp);

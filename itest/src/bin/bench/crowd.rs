@@ -9,7 +9,7 @@ use crate::{Bench, MASTERS};
 const APPLICATIONS: usize = 8;
 
 pub fn compare(bench: &Bench<'_>) -> Result<Comparison> {
-    Comparison::run("Eight applications at once", &MASTERS, bench.rounds(3), |&am| {
+    Comparison::run("Eight applications at once", &MASTERS, bench.rounds(2), |&am| {
         let (started, cpu_before) = (stopwatch::now(), stopwatch::machine_cpu_time());
         let start = |_| {
             let mut app = bench.submit(am).conf("spark.executor.instances", 1).start_interactive();

@@ -40,7 +40,7 @@ pub fn compare(bench: &Bench<'_>) -> Result<Comparison> {
     let list = list_classes(bench)?;
     let jdk_classes = archive(&list, "jdk.jsa", "".as_ref())?;
     let all_classes = archive(&list, "all.jsa", &jars)?;
-    Comparison::run("Levers on the client-mode start", &LEVERS, bench.rounds(5), |lever| {
+    Comparison::run("Levers on the client-mode start", &LEVERS, bench.rounds(3), |lever| {
         let ours = || bench.submit(Am::Yarnmaster);
         let jars_first = || for_both_jvms(ours(), "extraClassPath", &jars.to_string_lossy());
         let options =

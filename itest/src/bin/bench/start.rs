@@ -19,10 +19,10 @@ const STAMP_SCRIPT: &str = "echo \"${EPOCHREALTIME/[.,]/}\" >spark-started\n";
 
 pub fn compare(bench: &Bench<'_>, mode: DeployMode, authenticates: bool) -> Result<Comparison> {
     let (masters, rounds) = match (mode, authenticates) {
-        (DeployMode::Client, false) => (&MASTERS[..], 11),
-        (DeployMode::Client, true) => (&MASTERS[..], 5),
+        (DeployMode::Client, false) => (&MASTERS[..], 9),
+        (DeployMode::Client, true) => (&MASTERS[..], 3),
         (DeployMode::Cluster, false) => (&MASTERS[..2], 15),
-        (DeployMode::Cluster, true) => (&MASTERS[..2], 5),
+        (DeployMode::Cluster, true) => (&MASTERS[..2], 3),
     };
     let title = format!("{mode:?} mode{}", if authenticates { ", authenticated" } else { "" });
     Comparison::run(&title, masters, bench.rounds(rounds), |&am| {

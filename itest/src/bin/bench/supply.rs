@@ -18,7 +18,7 @@ const SINGLES_PER_APPLICATION: usize = 4;
 
 pub fn replacement(bench: &Bench<'_>) -> Result<Comparison> {
     let mut kills = 0;
-    Comparison::run("Replacement", &MASTERS, bench.rounds(3), |&am| {
+    Comparison::run("Replacement", &MASTERS, bench.rounds(2), |&am| {
         let submission = bench.submit(am).conf("spark.executor.maxNumFailures", 100);
         let mut app = submission.conf("spark.executor.instances", 1).start_interactive();
         app.expect_error("Lost executor");
