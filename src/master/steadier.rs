@@ -25,7 +25,11 @@ impl Steadier {
     /// Whether what was found now is to be passed on. A wait begins and ends without delay.
     pub fn accepts(&mut self, now: Instant, found: Option<WaitReason>) -> bool {
         let Some(found) = found else { return std::mem::take(self).given.is_some() };
-        if let Some((_, right_at)) = self.given.filter(|&(given, _)| given != found) {
+        if let Some((given, right_at)) = self.given
+            && given != found
+            && !is_first_hand(given)
+            && !is_first_hand(found)
+        {
             if now < right_at + FIRST_DOUBT * (1 << self.changes.min(DOUBT_DOUBLINGS)) {
                 return false;
             }
@@ -36,9 +40,15 @@ impl Steadier {
     }
 }
 
+/// What the master sees for itself does not swing, and would be untrue if it were held.
+fn is_first_hand(reason: WaitReason) -> bool {
+    use WaitReason::{Localization, NodeManagerSilent, ResourceManagerSilent};
+    matches!(reason, Localization | NodeManagerSilent | ResourceManagerSilent)
+}
+
 #[cfg(test)]
 mod tests {
-    use super::WaitReason::{ContainerTooLarge, Locality, NoHeadroom};
+    use super::WaitReason::{ContainerTooLarge, Locality, NoHeadroom, NodeManagerSilent};
     use super::*;
 
     /// The seconds at which the reason that is given changes, with one finding a second.
@@ -56,6 +66,12 @@ mod tests {
     fn a_reason_that_swings_with_every_heartbeat_settles() {
         let swing = |second| Some(if second % 6 < 3 { NoHeadroom } else { ContainerTooLarge });
         assert_eq!(changes(3600, swing), [0, 4]);
+    }
+
+    #[test]
+    fn a_silent_node_is_named_for_just_as_long_as_it_is_silent() {
+        let found = |second| Some(if second % 10 < 5 { NoHeadroom } else { NodeManagerSilent });
+        assert_eq!(changes(30, found), [0, 5, 10, 15, 20, 25]);
     }
 
     #[test]
