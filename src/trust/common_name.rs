@@ -1,5 +1,7 @@
 //! The common name in a certificate's subject, where keytool puts a host's name.
 
+use std::net::IpAddr;
+
 const VERSION_TAG: u8 = 0xA0;
 const COMMON_NAME_OID: [u8; 3] = [0x55, 0x04, 0x03];
 
@@ -13,6 +15,16 @@ pub(super) fn common_name(certificate: &[u8]) -> Option<&[u8]> {
         (pair.next()? == COMMON_NAME_OID).then(|| pair.next())?
     });
     names.last()
+}
+
+/// `*` stands for a host's first label, within a domain of at least two. It matches no address.
+pub(super) fn names_host(common_name: &[u8], host: &str) -> bool {
+    let domain = host.split_once('.').map(|(_, domain)| domain);
+    let domain = domain.filter(|it| it.contains('.') && host.parse::<IpAddr>().is_err());
+    match common_name.strip_prefix(b"*.") {
+        Some(wanted) => domain.is_some_and(|it| wanted.eq_ignore_ascii_case(it.as_bytes())),
+        None => common_name.eq_ignore_ascii_case(host.as_bytes()),
+    }
 }
 
 fn first_content(bytes: &[u8]) -> Option<&[u8]> {

@@ -14,7 +14,7 @@ use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
 use rustls::{DigitallySignedStruct, Error, RootCertStore, SignatureScheme};
 
-use common_name::common_name;
+use common_name::{common_name, names_host};
 
 pub type Certificates = Vec<CertificateDer<'static>>;
 
@@ -56,7 +56,7 @@ impl ServerCertVerifier for Verifier {
                 self.algorithms.all,
             )?;
         }
-        let is_host = |common: &[u8]| common.eq_ignore_ascii_case(name.to_str().as_bytes());
+        let is_host = |common: &[u8]| names_host(common, &name.to_str());
         if self.checks_name && !common_name(certificate).is_some_and(is_host) {
             verify_server_name(&ParsedCertificate::try_from(certificate)?, name)?;
         }
