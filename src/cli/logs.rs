@@ -20,9 +20,9 @@ pub(super) struct Options {
     #[arg(value_name = "APP_ID")]
     application: ApplicationId,
     /// An executor's log, and not the master's
-    #[arg(long, short, value_name = "ID", conflicts_with = "attempt")]
+    #[arg(long, short, value_name = "ID")]
     executor: Option<u32>,
-    /// The master of this attempt alone [default: all, oldest first]
+    /// This attempt alone [default: every master, or the latest executor of that id]
     #[arg(long, value_name = "N")]
     attempt: Option<i32>,
     /// Which file of the container's log folder
@@ -69,9 +69,13 @@ struct Printer {
 impl Printer {
     async fn executor(&mut self, id: u32) -> Result<(), InspectError> {
         loop {
-            match self.inspector.executor(id).await {
+            match self.inspector.executor(id, self.options.attempt).await {
                 Ok(source) => return self.container(source).await,
-                Err(why @ (InspectError::NotStarted(_) | InspectError::NoSuchExecutor(_))) => {
+                Err(
+                    why @ (InspectError::NotStarted(_)
+                    | InspectError::NoSuchAttempt(_)
+                    | InspectError::NoSuchExecutor(_)),
+                ) => {
                     self.wait_out(why).await?;
                 }
                 Err(error) => return Err(error),

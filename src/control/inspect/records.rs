@@ -23,10 +23,19 @@ impl Inspector {
         self.parsed(attempt, RECORD_FILE, View::parse).await
     }
 
-    /// The container of an executor of any attempt.
-    pub async fn executor(&mut self, id: u32) -> Result<Source, InspectError> {
-        let mut failure = self.attempts.is_empty().then(|| self.not_started());
-        for Attempt { number, .. } in self.attempts.clone().into_iter().rev() {
+    /// The container of an executor of one attempt, or by default of the latest that had the id.
+    /// A driver that starts anew with each attempt uses the same ids again.
+    pub async fn executor(
+        &mut self,
+        id: u32,
+        attempt: Option<i32>,
+    ) -> Result<Source, InspectError> {
+        let numbers = match attempt {
+            Some(number) => vec![number],
+            None => self.attempts.iter().rev().map(|it| it.number).collect(),
+        };
+        let mut failure = numbers.is_empty().then(|| self.not_started());
+        for number in numbers {
             match self.view(Some(number)).await {
                 Ok(view) => match self.place_of(id, &view) {
                     Some(source) => return Ok(source),

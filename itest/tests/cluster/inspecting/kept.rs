@@ -99,6 +99,11 @@ fn watching_and_following_go_on_across_attempts_to_the_end() {
         assert!(exit.success(), "{}", output("notes"));
     }
     assert_eq!(output("executor"), run.executors()[0].stdout());
+    let of_attempt = |number| {
+        cluster.yarnmaster(["logs", id, "--executor", "1", "--file", "stdout", "--attempt", number])
+    };
+    assert_eq!(printed(of_attempt("1")), output("executor"));
+    check_has(&refusal(of_attempt("3")), "no attempt 3");
     assert_eq!(output("masters"), String::from_iter(run.masters().iter().map(|it| it.stderr())));
     let last: Value = serde_json::from_str(output("watch").lines().last().unwrap()).unwrap();
     assert_eq!(last["application"]["final_status"], "SUCCEEDED");
