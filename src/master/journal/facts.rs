@@ -28,7 +28,7 @@ pub enum Fact {
     Metrics {
         address: String,
     },
-    /// Comes before any other fact about the profile.
+    /// Comes before the profile's first `Demand`, though perhaps after its first executor.
     Profile {
         profile: u32,
         size: Size,
