@@ -2,9 +2,11 @@
 
 use std::{env, fs, io};
 
+use futures::future::try_join_all;
 use nix::unistd::{Uid, User};
 use ring::digest::{Context, SHA256};
 
+use crate::hadoop::Staging;
 use crate::spark::switch::{self, BINARY_LINK, Delivery, SCRIPT_LINK};
 
 pub(super) struct Release {
@@ -29,6 +31,18 @@ impl Release {
         format!("{parent}/{}-{start}", env!("CARGO_PKG_VERSION"))
     }
 
+    /// The folder of a copy in the user's `home`, which is made if there is none. It will run as
+    /// the user, so a copy that somebody else could have written or could replace is of no use.
+    pub(super) async fn keep(&self, staging: &Staging, home: &str) -> Option<String> {
+        let parent = format!("{home}/.yarnmaster");
+        let folder = self.folder_in(&parent);
+        staging.publish(&folder, &self.files()).await.ok()?;
+        let files = self.files().map(|(name, _)| format!("{folder}/{name}"));
+        let checks = files.iter().chain([&folder, &parent]).map(|uri| staging.is_own(uri));
+        let are_own = try_join_all(checks).await.ok()?;
+        (!are_own.contains(&false)).then_some(folder)
+    }
+
     pub(super) fn shipped_from(&self, folder: &str) -> Delivery {
         Delivery::Shipped(self.files().map(|(name, _)| format!("{folder}/{name}")))
     }
@@ -46,3 +60,28 @@ pub(super) fn is_plain(path: &str) -> bool {
 }
 
 pub(super) const PUNCTUATION: &str = "/._-+=@:";
+
+#[cfg(test)]
+mod tests {
+    use std::fs::Permissions;
+    use std::os::unix::fs::PermissionsExt;
+    use std::path::Path;
+
+    use super::*;
+    use crate::hadoop::Configuration;
+
+    #[tokio::test]
+    async fn a_kept_copy_is_not_used_if_others_may_write_any_part_of_it() {
+        let (dir, release) = (tempfile::tempdir().unwrap(), Release { binary: b"ELF".into() });
+        let home = format!("file:{}", dir.path().display());
+        let staging = Staging::new(&Configuration::from_pairs([("a", "b")]), "ann");
+        let kept = release.keep(&staging, &home).await.unwrap();
+        let folder = Path::new(kept.strip_prefix("file:").unwrap());
+        for name in [BINARY_LINK, SCRIPT_LINK, ".", ".."] {
+            for (mode, expected) in [(0o775, None), (0o755, Some(&kept))] {
+                fs::set_permissions(folder.join(name), Permissions::from_mode(mode)).unwrap();
+                assert_eq!(release.keep(&staging, &home).await.as_ref(), expected, "{name}");
+            }
+        }
+    }
+}

@@ -6,7 +6,7 @@ use std::error::Error;
 use std::path::Path;
 use std::time::Duration;
 
-use futures::future::{FutureExt, LocalBoxFuture, Shared, try_join3};
+use futures::future::{FutureExt, LocalBoxFuture, Shared};
 use futures::stream::{self, StreamExt, TryStreamExt};
 use tokio::task::spawn_blocking;
 use tokio::time::sleep;
@@ -203,17 +203,11 @@ impl Submitter {
     }
 }
 
-/// This program in the user's home folder, where `submit` keeps it too. It will hold the user's
-/// tokens, so a copy that somebody else could have put there is of no use.
+/// This program in the user's home folder, where `submit` keeps it too.
 async fn keep_binary(staging: Staging) -> Option<StagedFile> {
     let release = spawn_blocking(Release::of_this_program).await.ok()?.ok()?;
-    let folder = release.folder_in(&format!("{}/.yarnmaster", staging.home().ok()?));
-    staging.publish(&folder, &release.files()).await.ok()?;
-    let uri = format!("{folder}/{BINARY_LINK}");
-    let checks =
-        try_join3(found(&staging, &uri, false), staging.is_own(&uri), staging.is_own(&folder));
-    let (file, is_own_file, is_own_folder) = checks.await.ok()?;
-    (is_own_file && is_own_folder).then_some(file)
+    let folder = release.keep(&staging, &staging.home().ok()?).await?;
+    found(&staging, &format!("{folder}/{BINARY_LINK}"), false).await.ok()
 }
 
 async fn found(staging: &Staging, uri: &str, is_archive: bool) -> Result<StagedFile, StagingError> {

@@ -25,18 +25,17 @@ pub(super) fn find(
     let user = release::hadoop_user();
     let home = staging_home(arguments, conf, hadoop, &user)?;
     let release = Release::of_this_program().ok()?;
-    let folder = release.folder_in(&format!("{home}/.yarnmaster"));
     let staging = Staging::new(hadoop, &user);
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().ok()?;
-    let published = runtime.block_on(async {
+    let folder = runtime.block_on(async {
         timeout(FIRST_ANSWER_LIMIT, staging.stat(&home, &Credentials::default()))
             .await
             .ok()?
             .ok()?;
-        staging.publish(&folder, &release.files()).await.ok()
+        release.keep(&staging, &home).await
     });
     runtime.shutdown_background();
-    published.map(|_| release.shipped_from(&folder))
+    Some(release.shipped_from(&folder?))
 }
 
 /// The home folder on HDFS in which Spark will stage this job, if that is known without Kerberos.
@@ -53,9 +52,7 @@ fn staging_home(
         && arguments.value("--proxy-user").is_none()
         && env::var_os("HADOOP_PROXY_USER").is_none()
         && setting("hadoop.security.authentication", "simple")?.eq_ignore_ascii_case("simple");
-    let file_system = setting("fs.defaultFS", "")?;
-    let homes = setting("dfs.user.home.dir.prefix", "/user")?;
-    let home = format!("{}{homes}/{user}", file_system.trim_end_matches('/'));
+    let home = Staging::new(hadoop, user).home().ok()?;
     (applies && home.starts_with("hdfs://") && release::is_plain(&home)).then_some(home)
 }
 
