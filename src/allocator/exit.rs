@@ -34,6 +34,27 @@ pub(super) fn is_decided_by_resource_manager(status: i32) -> bool {
     matches!(status, ABORTED | PREEMPTED)
 }
 
+/// A NodeManager reports 0 for a process that it has killed, if that exits 0 on SIGTERM. Only the
+/// diagnostics still say that its work was cut short. This is the status that the kill stands for.
+pub(super) fn unmask_kill(status: i32, diagnostics: &str) -> i32 {
+    const KILLS: [(&str, i32); 8] = [
+        ("beyond the 'virtual' memory limit", OVER_VIRTUAL_MEMORY),
+        ("beyond the 'physical' memory limit", OVER_PHYSICAL_MEMORY),
+        ("is logging beyond", -109),
+        ("container preempted", PREEMPTED),
+        ("killed by the applicationmaster", -105),
+        ("killed by resourcemanager", -106),
+        ("killed to make room for", -108),
+        // A node that shuts down says so, among others.
+        ("container killed", ABORTED),
+    ];
+    if status != 0 {
+        return status;
+    }
+    let diagnostics = diagnostics.to_lowercase();
+    KILLS.iter().find(|(words, _)| diagnostics.contains(words)).map_or(0, |&(_, status)| status)
+}
+
 pub(super) fn kind(status: i32, blame: Blame) -> ExitKind {
     match status {
         0 => ExitKind::Finished,

@@ -98,6 +98,10 @@ impl Allocator {
         if exit::is_decided_by_resource_manager(exit_status) {
             self.releases.confirm(now, vec![container]);
         }
+        let exit_status = match self.settings.executors_are_commands {
+            true => exit::unmask_kill(exit_status, &diagnostics),
+            false => exit_status,
+        };
         let (blame, what) = exit::explain(exit_status, &self.settings);
         let blame = if self.phase == Phase::Stopping { Blame::Nobody } else { blame };
         let what = format!("{what} (exit status {exit_status})");

@@ -61,6 +61,21 @@ fn a_command_that_is_killed_for_its_memory_has_failed() {
 }
 
 #[test]
+fn a_command_that_exits_0_when_its_node_kills_it_has_not_finished() {
+    for (diagnostics, status) in [
+        ("Container [pid=7] is running 9B beyond the 'PHYSICAL' memory limit.", -104),
+        ("Container [pid=7] is logging beyond the container single log directory limit.", -109),
+        ("Container Killed by ResourceManager", -106),
+        ("Container killed on application-finish event: Application killed on shutdown", -100),
+    ] {
+        let mut script = Script::running(commands(), 1);
+        script.exit(1, 0, diagnostics);
+        assert_eq!(reported(&script), [(1, status)]);
+        assert_eq!(rows(&script.call()), [("*", 1)]);
+    }
+}
+
+#[test]
 fn survivors_are_adopted_from_the_registration_and_from_later_replies() {
     let mut script = successor(&[2, 9]);
     let late =
