@@ -1,6 +1,6 @@
 //! Spark moves its blocks off executors that YARN is about to take away.
 
-use itest::{App, Cluster, ClusterSpec, Container, Spark};
+use itest::{App, Cluster, ClusterSpec, Container, Run, Spark};
 
 const LABEL: &str = "spot";
 const LABELLED_NODES: [usize; 2] = [1, 2];
@@ -8,6 +8,7 @@ const LABELLED_NODES: [usize; 2] = [1, 2];
 #[test]
 fn blocks_move_off_labelled_nodes_that_drain_or_face_preemption() {
     let cluster = labelled_cluster();
+    commands_keep_to_the_label(&cluster);
 
     let (mut app, holder) = app_with_blocks_on_one_of_two_executors(&cluster, &Spark::v4());
     cluster.command_rm(&format!("announce-preemption {}", holder.id));
@@ -37,6 +38,15 @@ fn labelled_cluster() -> Cluster {
     let labels = LABELLED_NODES.map(|node| format!("{}={LABEL}", cluster.node_host(node)));
     cluster.rm_admin(&["-replaceLabelsOnNode", &labels.join(" ")]);
     cluster
+}
+
+/// It is here to save the start of another cluster with labels.
+fn commands_keep_to_the_label(cluster: &Cluster) {
+    let flags = ["--label", LABEL, "--executors", "3", "--", "true"];
+    let run = Run::start(cluster, &cluster.run_command(flags));
+    assert_eq!(run.finish(), 0);
+    let nodes = Vec::from_iter(run.executors().iter().map(|executor| executor.node));
+    assert!(nodes.len() == 3 && nodes.iter().all(|it| LABELLED_NODES.contains(it)), "{nodes:?}");
 }
 
 fn app_with_blocks_on_one_of_two_executors<'a>(

@@ -95,6 +95,10 @@ fn the_load_decides_the_total_and_cached_data_keeps_an_idle_executor() {
 fn kill_lets_the_driver_stop() {
     let (run, _) = start("");
     let (master, _) = attempt(&run, 1);
+    // Until then `kill` finds no master to ask.
+    wait_until("YARN to show it", || {
+        Cluster::shared().report(&run.id()).unwrap().state == "RUNNING"
+    });
     let answer = said(&mut Cluster::shared().yarnmaster(["kill", &run.id()])).unwrap();
     assert!(answer.contains("has ended: KILLED (Killed by "), "{answer}");
     assert!(master.stdout().ends_with("stopped\n"));

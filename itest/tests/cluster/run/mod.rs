@@ -11,6 +11,7 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use itest::{Cluster, Container, Run, scratch_dir};
+use yarnmaster::hadoop::{Configuration, Credentials, Staging};
 
 /// Executors that say that they run, and then exit with the code that the test gives them.
 pub struct Puppets(PathBuf);
@@ -56,7 +57,7 @@ fn commands_get_their_words_variables_and_files_and_each_finishes_once() {
     let job = r#"#!/bin/bash
         printf '%s\0' "$@" > "$OUT/words-$YARNMASTER_EXECUTOR_INDEX"
         env -0 > "$OUT/environment-$YARNMASTER_EXECUTOR_INDEX"
-        cat "a note's name" packed/inner.txt empty"#;
+        cat "a note's name" packed/inner.txt empty stored.txt"#;
     let toml = "name = 'from the file'\nexecutors = 1\nmemory = '512m'\ncores = 2\n\
         files = ['job.sh', \"note.txt#a note's name\", 'empty']\narchives = ['data.tgz#packed']\n\
         env = { KEPT = 'file', ODD = 'file' }\nresources = { widgets = 1 }";
@@ -77,6 +78,12 @@ fn commands_get_their_words_variables_and_files_and_each_finishes_once() {
             .success()
     );
 
+    let stored = format!("{}/stored.txt", cluster.hdfs_url());
+    let hadoop = Configuration::from_pairs([("fs.defaultFS", cluster.hdfs_url())]);
+    let (hdfs, no_tokens) = (Staging::new(&hadoop, &cluster.user()), Credentials::default());
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    runtime.block_on(hdfs.write(&stored, b"stored", &no_tokens)).unwrap();
+
     let odd = "{{HOME}} <LOG_DIR> <CPS> $HOME `id` \"a\" 'b' \\ é\n;";
     let words = [odd.as_bytes(), b"", b"-n", b"*", b"\xff\x01"];
     let mut command = cluster.run_command(["-n", "3", "--queue", "default", "--config"]);
@@ -86,12 +93,13 @@ fn commands_get_their_words_variables_and_files_and_each_finishes_once() {
         "-e",
         &format!("OUT={}", dir.display()),
     ]);
-    command.args(["--", "./job.sh"]).args(words.map(OsStr::from_bytes));
+    command.args(["--file", &stored, "--", "./job.sh"]).args(words.map(OsStr::from_bytes));
     let run = Run::start(cluster, &command);
     assert_eq!(run.finish(), 0);
 
     assert_eq!(ids(&run), [1, 2, 3]);
-    assert!(run.executors().iter().all(|executor| executor.stdout() == "note inner "));
+    assert!(run.executors().iter().all(|executor| executor.stdout() == "note inner stored"));
+    assert!(cluster.hdfs_exists("/stored.txt"));
     for index in 0..3 {
         let received = fs::read(dir.join(format!("words-{index}"))).unwrap();
         assert_eq!(received, words.map(|word| [word, b"\0"].concat()).concat());
