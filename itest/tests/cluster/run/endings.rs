@@ -2,7 +2,7 @@
 
 use std::fs::File;
 
-use itest::{Cluster, Daemon, Run, Signal, scratch_dir, wait_until};
+use itest::{Cluster, ClusterSpec, Daemon, Run, Signal, scratch_dir, wait_until};
 
 use super::{Puppets, ids, running};
 
@@ -20,6 +20,22 @@ fn the_failure_limit_ends_the_application_with_the_cause_and_standard_error() {
         assert!(said.contains(part), "{said}");
     }
     assert!(!said.contains('\x1b') && !said.contains("hunter2"), "{said}");
+}
+
+#[test]
+fn a_command_that_exits_0_when_yarn_kills_it_for_its_memory_has_failed() {
+    let cluster = ClusterSpec::default()
+        .nodes(1)
+        // Otherwise a node leaves the limits to cgroups, even if it has none.
+        .set("yarn.nodemanager.resource.memory.enforced", false)
+        .set("yarn.nodemanager.container-monitor.interval-ms", 250)
+        .start();
+    // `dd` maps more virtual memory than YARN allows, and never touches it.
+    let script = "trap 'exit 0' TERM; sleep infinity | dd bs=3G & wait";
+    let flags = ["--max-failures", "1", "--", "bash", "-c", script];
+    let run = Run::start(&cluster, &cluster.run_command(flags));
+    assert_eq!(run.finish(), 1);
+    assert!(run.stderr().contains("virtual memory limit (exit status -103)"), "{}", run.stderr());
 }
 
 #[test]
