@@ -4,12 +4,15 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
 use itest::{
-    Cluster, ClusterSpec, Daemon, ScriptExecutor, Spark, http, scratch_dir, tools, wait_for,
+    Cluster, ClusterSpec, Daemon, Descendant, ScriptExecutor, Spark, http, scratch_dir, tools,
+    wait_for,
 };
 use serde_json::{Value, json};
 
 const SCRIPT_MAPPING: &str = "org.apache.hadoop.net.ScriptBasedMapping";
 const STOCK_MEBIBYTES: u64 = 896;
+/// Stands for the unoptimized binary under test, which is four times the size of a release's 11 MiB.
+const RELEASE_BINARY_KIB: u64 = 16 << 10;
 
 /// One test, because both halves need a cluster of their own.
 #[test]
@@ -45,12 +48,27 @@ fn the_master_lives_in_64_mib_so_that_16_times_as_many_fit_a_queue() {
     let master = app.am_containers()[0].process().unwrap();
     let status = |name| master.status_value(name).unwrap();
     assert!(status("Threads") <= 9, "{} threads", status("Threads"));
-    assert!(status("VmHWM") < 32 << 10, "{} KiB resident", status("VmHWM"));
-    assert!(status("VmPeak") < 64 << 10, "{} KiB of address space", status("VmPeak"));
+    let resident = status("VmHWM") - status("RssFile") + RELEASE_BINARY_KIB;
+    assert!(resident < 32 << 10, "{resident} KiB resident");
+    let mapped = status("VmPeak") - binary_kib(master) + RELEASE_BINARY_KIB;
+    assert!(mapped < 64 << 10, "{mapped} KiB of address space");
     app.succeed();
     assert_eq!(app.attempts().len(), 1);
 
     assert_eq!([STOCK_MEBIBYTES, mebibytes].map(|size| masters_admitted(&cluster, size)), [2, 32]);
+}
+
+/// The address space that a process's own program takes.
+fn binary_kib(process: Descendant) -> u64 {
+    let binary = process.link("exe").unwrap();
+    let maps = fs::read_to_string(format!("/proc/{}/maps", process.pid())).unwrap();
+    let own = maps.lines().filter(|line| line.ends_with(binary.to_str().unwrap()));
+    let size = |line: &str| {
+        let mut ends = line.split(['-', ' ']).map(|it| u64::from_str_radix(it, 16).unwrap());
+        let start = ends.next().unwrap();
+        ends.next().unwrap() - start
+    };
+    own.map(size).sum::<u64>() >> 10
 }
 
 fn queue(cluster: &Cluster) -> Value {
