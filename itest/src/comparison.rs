@@ -107,7 +107,7 @@ pub fn spread(samples: &[f64]) -> String {
 
 /// The ratio of the medians, and the range that holds 90% of those of resampled runs.
 fn ratio(theirs: &[f64], ours: &[f64]) -> String {
-    if theirs.is_empty() || ours.is_empty() {
+    if theirs.is_empty() || ours.iter().all(|&sample| sample == 0.0) {
         return String::new();
     }
     let mut random = StdRng::seed_from_u64(0);
